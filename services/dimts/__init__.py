@@ -1,0 +1,1 @@
+"""dimts finds Amharic speech and makes what was said searchable."""

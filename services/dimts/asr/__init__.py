@@ -1,0 +1,1 @@
+"""Writes the transcript of each recording that was kept."""

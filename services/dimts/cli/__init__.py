@@ -1,0 +1,1 @@
+"""The dimts command, which wires the services to their backends."""

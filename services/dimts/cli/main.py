@@ -1,0 +1,54 @@
+"""The `dimts` command. A command's module imports what is heavy inside its function, to keep `--help` quick."""
+
+import io
+import logging
+import os
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+from cyclopts import App, Group, Parameter, config
+
+from dimts.core.domain.errors import DimtsError
+
+app = App(
+    name="dimts",
+    help="Find Amharic speech on the web or on disk, and search what was said.",
+    version=lambda: version("dimts"),
+    config=config.Env("DIMTS_", command=False),
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+
+# Each command as "module:function" under dimts.cli. The function returns the exit status, or None for 0.
+_COMMANDS: dict[str, list[str]] = {
+    "Collect and search": [],
+    "Look after a collection": [],
+    "Work on files": [],
+    "Improve recognition": [],
+}
+
+
+def main() -> int:
+    # Our own threads each run one small product at a time; a BLAS pool under them would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    for place, (heading, commands) in enumerate(_COMMANDS.items()):
+        group = Group(heading, sort_key=place)
+        for order, command in enumerate(commands):
+            module, _, function = command.partition(":")
+            app.command(getattr(import_module(f"dimts.cli.{module}"), function), group=group, sort_key=order)
+    try:
+        return int(app() or 0)
+    except DimtsError as error:
+        print(f"dimts: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains too
+        return 0

@@ -1,0 +1,1 @@
+"""The Amharic language: letters, phonemes, numbers, morphology and Latin typing."""

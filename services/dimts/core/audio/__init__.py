@@ -1,0 +1,1 @@
+"""Decoding, encoding and measuring sound."""

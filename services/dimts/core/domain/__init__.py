@@ -1,0 +1,1 @@
+"""Values, errors and the ports that the services work through."""

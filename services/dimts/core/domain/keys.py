@@ -1,0 +1,41 @@
+"""Where each thing lies among the blobs. A key is also a valid path on every platform."""
+
+RECORDINGS = "recordings/"
+PAGE_TEXT = "page-text/"
+
+
+def download(recording_id: str) -> str:
+    """The bytes as fetched, until the recording is transcribed or refused. A local file has none."""
+    return f"downloads/{recording_id}"
+
+
+def captions(recording_id: str) -> str:
+    """The publisher's VTT or SRT file, as fetched."""
+    return _spread("captions/", recording_id)
+
+
+def spans(recording_id: str) -> str:
+    """A JSON list of `Span`."""
+    return _spread("spans/", recording_id, ".json")
+
+
+def playback(recording_id: str) -> str:
+    return _spread("playback/", recording_id, ".webm")
+
+
+def transcript(recording_id: str) -> str:
+    return _spread("transcripts/", recording_id)
+
+
+def recording(recording_id: str) -> str:
+    """A JSON copy of the record, from which a lost catalog can be rebuilt."""
+    return _spread(RECORDINGS, recording_id, ".json")
+
+
+def page_text(page_id: str) -> str:
+    """A page's Amharic text in UTF-8: its address on the first line, then one block a line."""
+    return _spread(PAGE_TEXT, page_id, ".txt")
+
+
+def _spread(prefix: str, name: str, suffix: str = "") -> str:
+    return f"{prefix}{name[:2]}/{name}{suffix}"

@@ -1,0 +1,1 @@
+"""Index schema, analysis, the query tree, verification and ranking."""

@@ -1,0 +1,1 @@
+"""From sound to words: acoustic model, language model, decoder and captions."""

@@ -1,0 +1,1 @@
+"""Finds and downloads audio, and keeps Amharic page text."""

@@ -1,0 +1,1 @@
+"""Makes the index agree with the catalog."""

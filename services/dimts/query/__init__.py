@@ -1,0 +1,1 @@
+"""Searches, and serves the page, HTTP and gRPC."""

@@ -1,0 +1,1 @@
+"""Recipes that make the models. Only this package needs torch."""
