@@ -1,0 +1,7 @@
+"""The index port."""
+
+from typing import Protocol
+
+
+class Index(Protocol):
+    def close(self) -> None: ...
