@@ -19,6 +19,20 @@ def spans(recording_id: str) -> str:
     return _spread("spans/", recording_id, ".json")
 
 
+def fingerprint(recording_id: str) -> str:
+    return _spread("fingerprints/", recording_id)
+
+
+def source(source_id: str) -> str:
+    """A JSON copy of the record, from which a lost catalog can be rebuilt."""
+    return f"sources/{source_id}.json"
+
+
+def ban(ban_id: str) -> str:
+    """Likewise."""
+    return f"bans/{ban_id}.json"
+
+
 def playback(recording_id: str) -> str:
     return _spread("playback/", recording_id, ".webm")
 
