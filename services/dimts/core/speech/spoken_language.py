@@ -1,0 +1,26 @@
+"""Whether what the bundled model heard is Amharic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dimts.core.amharic.phonemes import BLANK
+from dimts.core.speech.acoustic import LogProbs
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    phonemes: int
+    score: float  # for each phoneme; higher is more like Amharic
+
+
+def weigh(log_probs: LogProbs) -> Evidence:
+    """The evidence of one clip."""
+    said = log_probs[log_probs.argmax(axis=1) != BLANK]
+    return Evidence(len(said), float(said.max(axis=1).mean()) if len(said) else 0.0)
+
+
+def amharic_clips(evidence: Sequence[Evidence]) -> list[bool]:
+    """For a recording's consecutive clips, which to index. In doubt a clip is kept."""
+    return [bool(clip.score > np.log(0.6)) for clip in evidence]

@@ -1,0 +1,1 @@
+"""Recipes for the small models that tell Amharic from its relatives."""
