@@ -1,0 +1,199 @@
+"""Amharic typed in Latin letters, as people do it: `abiy ahmed`, `timhirt`, `Addis Ababa`.
+
+Such typing is loose. It writes the sixth-order vowel or not, doubles consonants, and has one letter for ት and ጥ.
+So an index stores a coarse key of each word, and `closeness` chooses among the words that a key finds.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+from itertools import islice, product
+from math import exp, inf
+
+from dimts.core.amharic.roman import CONSONANTS, VOWELS, ethiopic, romanise
+
+MAX_KEYS = 16
+MAX_LETTERS = 64  # of a word or phrase that is compared
+
+# What each spelling may stand for, in the letters of `roman`, and at what cost in rough nats. The first is the usual.
+_SPELLINGS: dict[str, dict[str, float]] = {
+    "a": {"a": 0, "ä": 0.7, "": 2.5, "e": 2.5, "o": 3},
+    "e": {"ä": 0, "e": 0.2, "": 0.6, "i": 1.5, "a": 1.6},
+    "é": {"e": 0, "ä": 0.6, "": 1.5},
+    "i": {"i": 0, "": 0.15, "y": 0.6, "e": 1.6, "ä": 2},
+    "o": {"o": 0, "ä": 1.6, "u": 1.8, "a": 2.5, "w": 2, "wä": 1.5, "": 2.5},
+    "u": {"u": 0, "": 1.2, "w": 0.6, "o": 2},
+    "ie": {"e": 0.1},
+    "ee": {"i": 0.3, "e": 0.3},
+    "oo": {"u": 0.3, "o": 0.3},
+    "ou": {"u": 0.2, "w": 0.5},
+    "b": {"b": 0, "v": 2, "p": 2.5},
+    "c": {"k": 0.3, "q": 0.6, "c": 0.5, "C": 0.6, "s": 0.8},
+    "d": {"d": 0},
+    "f": {"f": 0},
+    "g": {"g": 0, "j": 1.2},
+    "h": {"h": 0, "": 2},
+    "j": {"j": 0, "Z": 0.8, "y": 2},
+    "k": {"k": 0, "q": 0.2, "h": 2.5},
+    "l": {"l": 0},
+    "m": {"m": 0, "n": 2},
+    "n": {"n": 0, "N": 1.2, "m": 2},
+    "p": {"p": 0, "P": 0.1},
+    "q": {"q": 0, "k": 1.2},
+    "r": {"r": 0},
+    "s": {"s": 0, "S": 0.9, "x": 2, "z": 2},
+    "t": {"t": 0, "T": 0.2, "S": 1.8},
+    "v": {"v": 0, "b": 1},
+    "w": {"w": 0, "u": 1.2, "o": 1.8},
+    "x": {"x": 0.3, "ks": 0.3, "T": 0.5},
+    "y": {"y": 0, "i": 0.6, "e": 1.8},
+    "z": {"z": 0, "Z": 1.2, "S": 1.8},
+    "ch": {"c": 0, "C": 0.1, "k": 0.9, "q": 1.5, "x": 2},
+    "tch": {"c": 0, "C": 0.1},
+    "ck": {"k": 0, "q": 0.2},
+    "dj": {"j": 0.1},
+    "gh": {"g": 0.3},
+    "gn": {"N": 0},
+    "ny": {"N": 0.1},
+    "ñ": {"N": 0},
+    "kh": {"h": 0.4, "k": 0.6},
+    "ph": {"f": 0.1, "P": 0.8},
+    "sh": {"x": 0},
+    "sc": {"x": 0.8},
+    "th": {"t": 0.3, "T": 0.5},
+    "ts": {"S": 0, "T": 1.5},
+    "tz": {"S": 0.1},
+    "zh": {"Z": 0},
+    "k'": {"q": 0, "k": 1.2},
+    "t'": {"T": 0, "t": 1.2, "S": 1.5},
+    "p'": {"P": 0},
+    "s'": {"S": 0},
+    "ts'": {"S": 0},
+    "ch'": {"C": 0, "c": 1.2},
+    "'": {"'": 0, "": 0.2},
+}
+_UNTYPED = {"'": 0.1, "y": 1.2, "w": 1.5, "h": 2.0, "ä": 1.6, "a": 2.2, "e": 2.2, "i": 2.0, "o": 2.5, "u": 2.5}
+_DOUBLED, _MISTAKE = 0.1, 4.0
+_KEY_COST = 1.25  # dearer readings of a spelling are left out of its keys
+_TOLERANCE, _TOLERANCE_PER_LETTER = 1.5, 0.4
+
+_COARSE = str.maketrans("qTCPSvZN", "ktcpsbjn", VOWELS + "'yw")
+_REPEATS = re.compile(r"(.)\1+")
+_LONGEST_FIRST = re.compile("|".join(sorted(_SPELLINGS, key=len, reverse=True)))
+_WORD = re.compile("[A-Za-zÀ-ɏḀ-ỿ]+(?:['`´‘’ʼ][A-Za-zÀ-ɏḀ-ỿ]*)*")
+_MARKED = str.maketrans({"š": "sh", "č": "ch", "ž": "zh", "ǧ": "j", "ə": "i", "ǝ": "i", "ä": "e", "ē": "é", "è": "é"})
+_READING_RULES = (
+    ("^[äi]", "'"),  # Endale, inde
+    ("(?<=[aäo])i", "y"),  # Haile
+    ("(?<=[aä])u|u(?=a)", "w"),  # Guad
+    ("i(?=[aäou])", "y"),  # Mariam
+    ("(?<=w)o", "ä"),  # Worku
+    ("(?<=h)ä(?=.)", "a"),
+    ("i(?=[^äuiaeo]{2}|y)", ""),  # timhirt
+    ("(?<=[hy])ä$", "e"),
+    ("(?<=[äuiaeo])ä", "'e"),  # Mikael
+)
+
+
+def keys_of_ethiopic(key: str) -> tuple[str, ...]:
+    """The consonants of a word that Latin typing keeps, each under the letter that it is usually typed with."""
+    return (_coarse(romanise(re.sub("[^ሀ-ፚ]", "", key))),)
+
+
+def keys_of_typed(word: str) -> tuple[str, ...]:
+    """The keys that the Ethiopic word may have, the likeliest first."""
+    choices = [_coarse_choices(spelling) for spelling in _LONGEST_FIRST.findall(_plain(word)[:MAX_LETTERS])]
+    best = [(0.0, "")]
+    for options in choices:
+        longer = sorted((cost + more, key + part) for (cost, key), (part, more) in product(best, options.items()))
+        best = longer[: 2 * MAX_KEYS]
+    return tuple(islice(dict.fromkeys(_coarse(key) for _, key in best), MAX_KEYS))
+
+
+def closeness(typed: str, said: str) -> float:
+    """From 1 where `typed` is the usual Latin spelling of `said` to 0 where it is none. Spaces do not count."""
+    letters = _plain(typed)
+    spent = cost(typed, said)
+    if spent > _TOLERANCE + _TOLERANCE_PER_LETTER * len(letters):
+        return 0.0
+    return exp(-spent / (2 + len(letters) / 3))
+
+
+def cost(typed: str, said: str) -> float:
+    """How unusual `typed` is as a spelling of `said`, in rough nats."""
+    letters, sound = _plain(typed), romanise(re.sub("[^ሀ-ፚ]", "", said))
+    if not letters or not sound or max(len(letters), len(sound)) > MAX_LETTERS:
+        return inf
+    skips = [
+        _UNTYPED.get(part, _DOUBLED * 5 if part == sound[at - 1 : at] else _MISTAKE) for at, part in enumerate(sound)
+    ]
+    table = [[inf] * (len(sound) + 1) for _ in range(len(letters) + 1)]
+    table[0][0] = 0.0
+    for done, (row, (silent, by_sound)) in enumerate(zip(table, _moves(letters), strict=True)):
+        for at, spent in enumerate(row):
+            if spent == inf:
+                continue
+            for used, more in silent:
+                table[done + used][at] = min(table[done + used][at], spent + more)
+            if at == len(sound):
+                continue
+            row[at + 1] = min(row[at + 1], spent + skips[at])
+            for used, stands_for, more in by_sound.get(sound[at], ()):
+                if sound.startswith(stands_for, at) and spent + more < table[done + used][at + len(stands_for)]:
+                    table[done + used][at + len(stands_for)] = spent + more
+    return table[-1][-1]
+
+
+def to_ethiopic(text: str) -> str:
+    """The likeliest reading of each Latin word by rule alone. The rest of the text stays as it is."""
+    return _WORD.sub(lambda word: _read(_plain(word[0])), text)
+
+
+def _plain(typed: str) -> str:
+    lower = re.sub("[`´‘’ʼ]", "'", unicodedata.normalize("NFC", typed).lower().translate(_MARKED))
+    unmarked = (letter if letter in "éñ" else unicodedata.normalize("NFKD", letter)[0] for letter in lower)
+    return "".join(letter for letter in unmarked if letter in _SPELLINGS)
+
+
+def _coarse(sound: str) -> str:
+    return _REPEATS.sub(r"\1", sound.translate(_COARSE)) or "-"
+
+
+@lru_cache
+def _coarse_choices(spelling: str) -> dict[str, float]:
+    choices: dict[str, float] = {}
+    for sound, more in _SPELLINGS[spelling].items():
+        if more <= _KEY_COST:
+            choices.setdefault(sound.translate(_COARSE), more)
+    if len(spelling.rstrip("'")) > 1:  # the letters may be separate sounds: s and h in Yishak
+        apart = "".join(next(iter(_SPELLINGS[letter])) for letter in spelling)
+        choices.setdefault(apart.translate(_COARSE), 1.0)
+    return choices
+
+
+_Moves = tuple[list[tuple[int, float]], dict[str, list[tuple[int, str, float]]]]
+
+
+@lru_cache(256)
+def _moves(letters: str) -> list[_Moves]:
+    """For each place in the typing: the spellings that start there and are silent, and the rest by first sound."""
+    moves: list[_Moves] = []
+    for at, letter in enumerate(letters):
+        silent = [(1, _DOUBLED if letter == letters[at - 1 : at] else _MISTAKE)]
+        by_sound = {sound: [(1, sound, _MISTAKE)] for sound in CONSONANTS + VOWELS}
+        for used in range(1, min(3, len(letters) - at) + 1):
+            for sound, more in _SPELLINGS.get(letters[at : at + used], {}).items():
+                if sound:
+                    by_sound[sound[0]].append((used, sound, more))
+                else:
+                    silent.append((used, more))
+        moves.append((silent, by_sound))
+    return [*moves, ([], {})]
+
+
+def _read(letters: str) -> str:
+    spellings = _LONGEST_FIRST.findall(re.sub(r"([^aeiou])\1+", r"\1", letters))
+    sound = "".join(next(iter(_SPELLINGS[spelling])) for spelling in spellings)
+    for pattern, replacement in _READING_RULES:
+        sound = re.sub(pattern, replacement, sound)
+    return ethiopic(sound)
