@@ -25,7 +25,7 @@ app = App(
 _COMMANDS: dict[str, list[str]] = {
     "Collect and search": [],
     "Look after a collection": [],
-    "Work on files": [],
+    "Work on files": ["detect:detect"],
     "Improve recognition": [],
 }
 

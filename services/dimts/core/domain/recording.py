@@ -52,6 +52,7 @@ class Recording(Record, frozen=True, kw_only=True):
 
     # From the detector
     duration_ms: int = 0
+    damaged_packets: int = 0  # that could not be decoded; silence stands in for them
     speech_ms: int = 0
     amharic_share: float = 0.0
     doubtful: bool = False  # kept, though it may not be Amharic

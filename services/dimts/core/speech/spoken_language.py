@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dimts.core.amharic.phonemes import BLANK
 from dimts.core.speech.acoustic import LogProbs
@@ -13,6 +14,14 @@ from dimts.core.speech.acoustic import LogProbs
 class Evidence:
     phonemes: int
     score: float  # for each phoneme; higher is more like Amharic
+
+    @property
+    def clear(self) -> bool:
+        return bool(self.score > np.log(0.8))
+
+
+def amharic_chances(evidence: Sequence[Evidence], gaps: NDArray[np.float64], *, expected: bool) -> NDArray[np.float64]:
+    return np.array(amharic_clips(evidence), float)
 
 
 def weigh(log_probs: LogProbs) -> Evidence:
