@@ -1,0 +1,137 @@
+"""`dimts serve`, and the serving half of `dimts run`."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
+
+from cyclopts import Parameter, validators
+
+from dimts.cli.options import DEFAULT_DATA, Data
+from dimts.core.domain.errors import InvalidError
+
+if TYPE_CHECKING:
+    from dimts.core.domain.store import Store
+
+log = logging.getLogger(__name__)
+
+DEFAULT_GRPC_PORT = 50051
+DEFAULT_OPERATOR_PORT = 50052
+
+_Port = Parameter(validator=validators.Number(gte=0, lte=65535))
+_NotNegative = Parameter(validator=validators.Number(gte=0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServeFlags:
+    host: Annotated[str, Parameter(help="The address to listen on. 0.0.0.0 opens search to the network.")] = "127.0.0.1"
+    port: Annotated[int, _Port, Parameter(help="For the search page and the HTTP API. 0 takes a free one.")] = 8080
+    grpc_port: Annotated[
+        int | None, _Port, Parameter(help=f"For the partners' gRPC API. Default: {DEFAULT_GRPC_PORT}, if it is free.")
+    ] = None
+    operator_host: Annotated[str, Parameter(help="The address on which the operator's API listens.")] = "127.0.0.1"
+    operator_port: Annotated[
+        int | None, _Port, Parameter(help=f"For the operator's API. Default: {DEFAULT_OPERATOR_PORT}, if it is free.")
+    ] = None
+    rate_limit: Annotated[
+        int, _NotNegative, Parameter(help="Requests a minute from one address without a key. 0 is no limit.")
+    ] = 1200
+    clip_seconds: Annotated[
+        int, _NotNegative, Parameter(help="Play only clips this long, never whole recordings. 0 is no limit.")
+    ] = 0
+    public_url: Annotated[str, Parameter(help="The address that visitors use, such as https://search.example.")] = ""
+    trusted_proxy: Annotated[
+        tuple[str, ...], Parameter(help="An address or network whose X-Forwarded headers are believed. Repeatable.")
+    ] = ()
+    tls_certificate: Annotated[Path | None, Parameter(help="A PEM certificate chain, for every port.")] = None
+    tls_key: Annotated[Path | None, Parameter(help="Its PEM private key.")] = None
+    access_log: Annotated[bool, Parameter(help="Log every HTTP request, with its address and query.")] = False
+
+
+@dataclass(frozen=True)
+class Addresses:
+    page: str
+    grpc: str  # empty if its default port was taken; so is the next
+    operator: str
+
+
+_DEFAULTS = ServeFlags()
+
+
+def serve(*, data: Data = DEFAULT_DATA, flags: Annotated[ServeFlags, Parameter(name="*")] = _DEFAULTS) -> None:
+    """Serve the search page and the APIs, without adding anything."""
+    import asyncio
+
+    from dimts.core.backends.embedded import open_store
+    from dimts.core.runtime.stopping import run_until_stopped
+
+    async def until_stopped(store: "Store") -> None:
+        async with serving_everywhere(store, data, flags) as at:
+            lines = {"Search page": at.page, "gRPC": at.grpc, "Operator's API": at.operator}
+            print(*(f"{name}: {address}" for name, address in lines.items() if address), sep="\n", flush=True)
+            await asyncio.Event().wait()
+
+    with open_store(data) as store, suppress(KeyboardInterrupt):  # being stopped is how a server ends well
+        run_until_stopped(until_stopped(store))
+
+
+@asynccontextmanager
+async def serving(store: "Store", data: Path, flags: ServeFlags) -> AsyncIterator[str]:
+    """Serve inside the running event loop, and yield the search page's address."""
+    async with serving_everywhere(store, data, flags) as addresses:
+        yield addresses.page
+
+
+@asynccontextmanager
+async def serving_everywhere(store: "Store", data: Path, flags: ServeFlags) -> AsyncIterator[Addresses]:
+    from dimts.core.backends.tantivy_index import TantivyIndex
+    from dimts.core.runtime.api.addresses import Proxies
+    from dimts.core.runtime.api.grpc_server import GrpcOptions, serving_grpc
+    from dimts.core.runtime.api.methods import PortError, Service, host_and_port
+    from dimts.core.runtime.api.tls import Tls
+    from dimts.query.api.voice import ChildListener
+    from dimts.query.search.searcher import Searcher
+    from dimts.query.server import QueryOptions, serving_query
+
+    options = QueryOptions(
+        host=flags.host,
+        port=flags.port,
+        rate_limit=flags.rate_limit,
+        clip_seconds=flags.clip_seconds,
+        public_url=_origin(flags.public_url),
+        proxies=Proxies(flags.trusted_proxy),
+        tls=Tls.checked(flags.tls_certificate, flags.tls_key),
+        access_log=flags.access_log,
+    )
+
+    async def over_grpc(service: Service, host: str, port: int | None, default_port: int, flag: str) -> str:
+        """A port that nobody asked for is not worth refusing to start."""
+        where = GrpcOptions(host, default_port if port is None else port, options.tls, options.proxies, query.base_url)
+        try:
+            return host_and_port(host, await stack.enter_async_context(serving_grpc(service, where)))
+        except PortError as error:
+            if port is not None:
+                raise
+            log.warning("%s is not served: %s. Choose another port with %s.", service.descriptor.name, error, flag)
+            return ""
+
+    async with AsyncExitStack() as stack:
+        index, listener = TantivyIndex(data / "index"), ChildListener()
+        stack.callback(index.close)
+        stack.push_async_callback(listener.close)
+        query = await stack.enter_async_context(serving_query(store, Searcher(store, index), listener, options))
+        grpc = await over_grpc(query.service, flags.host, flags.grpc_port, DEFAULT_GRPC_PORT, "--grpc-port")
+        stack.callback(query.end_streams)
+        yield Addresses(query.address, grpc, "")
+
+
+def _origin(public_url: str) -> str:
+    parts = urlsplit(public_url.strip().rstrip("/"))
+    if public_url and (
+        parts.scheme not in ("http", "https") or not parts.netloc.isascii() or not parts.netloc or any(parts[2:])
+    ):
+        raise InvalidError("--public-url is a scheme and a host, with no path, such as https://search.example")
+    return parts.geturl()

@@ -1,0 +1,138 @@
+"""Serves a `Service` over gRPC, with health and reflection."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+from urllib.parse import unquote
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
+from google.rpc import error_details_pb2, status_pb2
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from dimts.core.runtime.api.addresses import Proxies
+from dimts.core.runtime.api.listening import GRACE_SECONDS, bound
+from dimts.core.runtime.api.methods import Caller, PortError, Service, bearer, host_and_port
+from dimts.core.runtime.api.refusals import Refusal, refusal_for
+from dimts.core.runtime.api.tls import Tls
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class GrpcOptions:
+    host: str
+    port: int  # 0 takes a free one
+    tls: Tls | None = None
+    proxies: Proxies = field(default_factory=Proxies)
+    base_url: str = ""
+    max_request_bytes: int = 4 * 2**20
+
+
+@asynccontextmanager
+async def serving_grpc(service: Service, options: GrpcOptions) -> AsyncIterator[int]:
+    """Yields the port. On leaving, health turns to NOT_SERVING and calls in hand get a few seconds to finish."""
+    # With gRPC's default, two servers on one port would silently share the calls.
+    server = grpc.aio.server(
+        options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", options.max_request_bytes)]
+    )
+    name = service.descriptor.full_name
+    handlers = {method.name: _Method(service, method, options).handler() for method in service.descriptor.methods}
+    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
+    healthy = health.aio.HealthServicer()
+    await healthy.set(name, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(healthy, server)
+    reflection.enable_server_reflection([name, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+    port = _listen(server, options)
+    await server.start()
+    try:
+        yield port
+    finally:
+        await healthy.enter_graceful_shutdown()
+        await server.stop(GRACE_SECONDS)
+
+
+def _listen(server: grpc.aio.Server, options: GrpcOptions) -> int:
+    with bound(options.host, options.port) as trial:  # gRPC's own failure is noisy and names no cause
+        address = host_and_port(socket.getnameinfo(trial.getsockname(), socket.NI_NUMERICHOST)[0], options.port)
+    try:
+        if tls := options.tls:
+            pair = (tls.key.read_bytes(), tls.certificate.read_bytes())
+            return server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
+        return server.add_insecure_port(address)
+    except RuntimeError as error:
+        raise PortError(f"cannot listen on {address}") from error
+
+
+class _Method:
+    def __init__(self, service: Service, method: MethodDescriptor, options: GrpcOptions) -> None:
+        self._service = service
+        self._method = method
+        self._options = options
+        self._handle = service.handlers[method.name]
+        self._request_type = GetMessageClass(method.input_type)
+
+    def handler(self) -> "grpc.RpcMethodHandler[Any, Any]":
+        if self._method.server_streaming:
+            return grpc.unary_stream_rpc_method_handler(self._stream_out)
+        if self._method.client_streaming:
+            return grpc.stream_unary_rpc_method_handler(self._stream_in)
+        return grpc.unary_unary_rpc_method_handler(self._unary)
+
+    async def _unary(self, request: bytes, context: Context) -> bytes:
+        try:
+            async with asyncio.timeout(self._service.deadline_seconds):
+                caller = await self._admitted(context)
+                reply: Message = await self._handle(self._parsed(request), caller)
+        except Exception as error:
+            await _abort(context, refusal_for(error))
+        return reply.SerializeToString()
+
+    async def _stream_in(self, requests: AsyncIterator[bytes], context: Context) -> bytes:
+        try:
+            caller = await self._admitted(context)
+            reply: Message = await self._handle((self._parsed(request) async for request in requests), caller)
+        except Exception as error:
+            await _abort(context, refusal_for(error))
+        return reply.SerializeToString()
+
+    async def _stream_out(self, request: bytes, context: Context) -> AsyncIterator[bytes]:
+        try:
+            caller = await self._admitted(context)
+            async with aclosing(self._handle(self._parsed(request), caller)) as replies:
+                async for reply in replies:
+                    yield reply.SerializeToString()
+        except Exception as error:
+            await _abort(context, refusal_for(error))
+
+    async def _admitted(self, context: Context) -> Caller:
+        headers = [(name, str(value)) for name, value in context.invocation_metadata() or ()]
+        peer = unquote(context.peer()).partition(":")[2]
+        address = self._options.proxies.client(peer, [value for name, value in headers if name == "x-forwarded-for"])
+        caller = Caller(address, bearer(dict(headers).get("authorization", "")), self._options.base_url)
+        await self._service.guard.admit(caller)
+        return caller
+
+    def _parsed(self, request: bytes) -> Message:
+        try:
+            return self._request_type.FromString(request)
+        except DecodeError as error:
+            message = f"the request is not a {self._method.input_type.full_name}"
+            raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "MALFORMED", message) from error
+
+
+async def _abort(context: Context, refusal: Refusal) -> NoReturn:
+    message = str(refusal)[:500]  # it travels in a header, and clients drop long ones
+    status = status_pb2.Status(code=refusal.code.value[0], message=message)
+    status.details.add().Pack(
+        error_details_pb2.ErrorInfo(reason=refusal.reason, domain="dimts", metadata=refusal.metadata)
+    )
+    if refusal.retry_seconds:
+        status.details.add().Pack(error_details_pb2.RetryInfo(retry_delay={"seconds": refusal.retry_seconds}))
+    await context.abort(refusal.code, message, (("grpc-status-details-bin", status.SerializeToString()),))

@@ -1,0 +1,1 @@
+"""The partners' API: its methods, written once, and their HTTP form."""

@@ -1,0 +1,85 @@
+"""Recognises a spoken query. A clip is held only in memory."""
+
+import asyncio
+import functools
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from dimts.core.audio.decode import read_samples
+from dimts.core.audio.samples import RATE, SAMPLES_PER_MS
+from dimts.core.domain.errors import InvalidError
+from dimts.core.domain.transcript import Transcript
+from dimts.core.runtime.api.gate import Gate
+from dimts.core.runtime.child import Child
+from dimts.core.runtime.worker import Progress
+
+if TYPE_CHECKING:
+    from dimts.core.speech.recogniser import Recogniser
+
+MAX_VOICE_BYTES = 3 * 2**20  # 15 seconds of 48 kHz stereo WAV
+MAX_VOICE_SECONDS = 15
+_SLACK_SECONDS = 1  # a recorder that is told to stop at the limit runs a little over
+_PAD_MS = 200  # the model learnt from speech that starts and ends in silence
+_PATIENCE_SECONDS = 5
+
+
+class Listener(Protocol):
+    async def hear(self, audio: bytes) -> Transcript:
+        """Raises `UnreadableError` for what is not audio, and `ClipTooLongError`."""
+
+
+class ClipTooLongError(InvalidError):
+    pass
+
+
+class ChildListener:
+    """Decodes and recognises in another process, started at the first clip, so that no file can crash the server."""
+
+    def __init__(self) -> None:
+        self._child = Child(silence_seconds=120)
+        self._gate = Gate(1, _PATIENCE_SECONDS)
+        self._jobs: set[asyncio.Task[Transcript]] = set()
+
+    async def hear(self, audio: bytes) -> Transcript:
+        async with self._gate.turn():
+            # Cancelling the call would kill the child, and the next caller would wait for the model to load again.
+            job = asyncio.create_task(self._child.call(_hear_in_child, lambda _: None, audio))
+            self._jobs.add(job)
+            job.add_done_callback(self._jobs.discard)
+            try:
+                return await asyncio.shield(job)
+            finally:
+                await asyncio.wait([job])
+
+    async def close(self) -> None:
+        for job in self._jobs:
+            job.cancel()
+        self._child.close()
+
+
+def hear(audio: bytes) -> Transcript:
+    """The clip is heard whole: a detector of speech misses too many single words."""
+    from dimts.core.speech.segments import Segment
+
+    samples = read_samples(audio, max_seconds=MAX_VOICE_SECONDS + _SLACK_SECONDS + 1)
+    if len(samples) > (MAX_VOICE_SECONDS + _SLACK_SECONDS) * RATE:
+        raise ClipTooLongError(f"a spoken query may last at most {MAX_VOICE_SECONDS} seconds")
+    padded = np.pad(samples, _PAD_MS * SAMPLES_PER_MS)
+    return _recogniser().transcribe([Segment(0, len(padded) // SAMPLES_PER_MS, padded, 0)])
+
+
+def _hear_in_child(_: Progress, audio: bytes) -> Transcript:
+    return hear(audio)
+
+
+@functools.cache
+def _recogniser() -> "Recogniser":
+    """Imported here, so that only the process that listens pays for it."""
+    from dimts.core.speech.acoustic import bundled_model
+    from dimts.core.speech.decoder import Decoder
+    from dimts.core.speech.engine import PhonemeEngine
+    from dimts.core.speech.language_model import bundled_language_model
+    from dimts.core.speech.recogniser import Recogniser
+
+    return Recogniser(PhonemeEngine(bundled_model(), Decoder(bundled_language_model()), "bundled"), threads=1)

@@ -1,0 +1,107 @@
+"""The query service: the search page and the partners' API over HTTP, and the same API over gRPC."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.responses import PlainTextResponse
+from starlette.routing import Router
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from dimts.core.domain.store import Store
+from dimts.core.runtime.api.addresses import Proxies
+from dimts.core.runtime.api.gate import Gate
+from dimts.core.runtime.api.http_server import serving_http
+from dimts.core.runtime.api.listening import bound
+from dimts.core.runtime.api.methods import Service, host_and_port
+from dimts.core.runtime.api.tls import Tls
+from dimts.core.runtime.cores import available_cores
+from dimts.query import web
+from dimts.query.api.guard import PublicGuard
+from dimts.query.api.http.app import PREFIX, api_app
+from dimts.query.api.http.audio import AudioRoutes
+from dimts.query.api.http.edge import Forwarded, PageLimits, Refusals, plain_response
+from dimts.query.api.service import SearchService
+from dimts.query.api.voice import Listener
+from dimts.query.search.searcher import Searcher
+
+log = logging.getLogger(__name__)
+
+_SEARCH_PATIENCE_SECONDS = 0.5
+_CLIP_PATIENCE_SECONDS = 3
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class QueryOptions:
+    host: str
+    port: int  # 0 takes a free one
+    rate_limit: int  # requests a minute from one address; 0 is none
+    clip_seconds: int = 0
+    public_url: str = ""
+    proxies: Proxies = field(default_factory=Proxies)
+    tls: Tls | None = None
+    access_log: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    address: str  # for a browser on this machine
+    base_url: str  # for links that go to callers who did not come by HTTP
+    service: Service  # to serve over gRPC as well, behind the same limits
+    end_streams: Callable[[], None]
+
+
+@asynccontextmanager
+async def serving_query(
+    store: Store, searcher: Searcher, listener: Listener, options: QueryOptions
+) -> AsyncIterator[Query]:
+    async with AsyncExitStack() as stack:
+        port = stack.enter_context(bound(options.host, options.port))
+        # Python runs one thread at a time, so more slots would only make every search slower.
+        searching = Gate(min(4, available_cores() + 1), _SEARCH_PATIENCE_SECONDS)
+        cutting = Gate(max(1, available_cores() // 2), _CLIP_PATIENCE_SECONDS)
+        stack.push_async_callback(searching.close)
+        stack.push_async_callback(cutting.close)
+        guard = PublicGuard(store, options.rate_limit)
+        methods = SearchService(store, searcher, listener, searching, options.clip_seconds)
+        service = methods.behind(guard)
+        warming = asyncio.create_task(_warm_up(searcher))
+        stack.callback(warming.cancel)
+
+        api = api_app(service, AudioRoutes(store, guard, cutting, options.clip_seconds))
+        page = Router(web.routes(searcher, store, clip_seconds=options.clip_seconds))
+        app = _joined(api, Refusals(PageLimits(page, guard, searching), plain_response), warming.done)
+        app = Forwarded(GZipMiddleware(app, minimum_size=1000, compresslevel=4), options.proxies, options.public_url)
+        await stack.enter_async_context(serving_http(app, port, options.tls, access_log=options.access_log))
+        stack.callback(methods.watching.stop)
+        yield Query(*_addresses(options, port.getsockname()[1]), service, methods.watching.stop)
+
+
+def _joined(api: ASGIApp, page: ASGIApp, ready: Callable[[], bool]) -> ASGIApp:
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"] in ("/livez", "/readyz"):
+            waiting = scope["path"] == "/readyz" and not ready()
+            chosen: ASGIApp = PlainTextResponse("starting", 503) if waiting else PlainTextResponse("ok")
+        else:
+            chosen = api if scope["path"].startswith(PREFIX) else page
+        await chosen(scope, receive, send)
+
+    return app
+
+
+async def _warm_up(searcher: Searcher) -> None:
+    try:
+        await asyncio.to_thread(searcher.warm_up)
+    except Exception as error:  # the first search meets the same fault, and answers for it
+        log.warning("the index could not be opened: %s", error)
+
+
+def _addresses(options: QueryOptions, port: int) -> tuple[str, str]:
+    scheme, everywhere = "https" if options.tls else "http", options.host in ("0.0.0.0", "::", "")
+    hosts = ("localhost", socket.gethostname()) if everywhere else (options.host, options.host)
+    here, elsewhere = (f"{scheme}://{host_and_port(host, port)}" for host in hosts)
+    return here, options.public_url or elsewhere
