@@ -1,7 +1,100 @@
-"""The index port."""
+"""The index port. It takes ready tokens and a query tree, and asks no more than a stock search server can do.
 
-from typing import Protocol
+There is one document for each recording, and one for each passage of it. An index that is down, full or
+busy with another writer raises `OutageError`.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dimts.core.domain.recording import Recording
+from dimts.core.search.sheet import Sheet
+from dimts.core.search.tree import Field, Filter, Node, Order
+
+
+class Passage(NamedTuple):
+    first_row: int
+    end_row: int
+    grams: str
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """All that an index keeps of one recording. Tokens are set apart by spaces."""
+
+    recording: Recording
+    fields: Mapping[Field, Sequence[str]]  # no phrase runs from one value of a field into the next
+    passages: Sequence[Passage]
+    sheet: bytes
+
+
+class Hit(NamedTuple):
+    recording_id: str
+    score: float
+
+
+class Candidates(Protocol):
+    """Passages to verify: for each, where its lattice rows lie in one buffer."""
+
+    @property
+    def buffer(self) -> NDArray[np.uint8]: ...
+
+    @property
+    def offsets(self) -> NDArray[np.int64]: ...
+
+    @property
+    def row_counts(self) -> NDArray[np.int64]: ...
+
+    def origin(self, number: int) -> tuple[str, int]:
+        """The recording of a passage, and its first row there."""
+
+
+class Snapshot(Protocol):
+    """The index at one moment. Later writes change nothing in it, except that a dropped sheet may be erased."""
+
+    @property
+    def analyser(self) -> str:
+        """The version of the analysis that built it; empty if it has never been built."""
+
+    @property
+    def recording_count(self) -> int: ...
+
+    @property
+    def passage_count(self) -> int: ...
+
+    def search(self, node: Node, where: Filter, order: Order, offset: int, limit: int) -> tuple[list[Hit], int]:
+        """Some hits, and how many there are in all."""
+
+    def count(self, node: Node, where: Filter) -> int: ...
+
+    def days(self, node: Node, where: Filter) -> dict[int, tuple[int, float]]:
+        """For each day of publication, by `day_of`: the matching recordings, and their milliseconds."""
+
+    def passages(self, grams: Sequence[str] | None, where: Filter, limit: int) -> Candidates:
+        """Those that share most with the grams, by BM25; with None, any."""
+
+    def sheets(self, recording_ids: Sequence[str]) -> dict[str, Sheet]:
+        """Those that it has."""
+
+    def frequency(self, field: Field, token: str) -> int:
+        """In how many recordings. Dropped ones may still count."""
+
+    def tokens(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
+        """Those that start so, with their frequencies, commonest first."""
 
 
 class Index(Protocol):
+    def snapshot(self) -> Snapshot:
+        """Holds every write that has returned, from any process. Never waits for a writer."""
+
+    def write(self, entries: Sequence[Entry], dropped_ids: Sequence[str] = ()) -> None:
+        """Add or replace some recordings and drop others, durably. The index must have been built."""
+
+    def rebuild(self, entries: Iterable[Entry], analyser: str) -> None:
+        """Replace everything at once. Until then searches see the old index, and other writers find it busy."""
+
     def close(self) -> None: ...

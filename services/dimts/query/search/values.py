@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.recording import Recording
+from dimts.core.search.tree import Order as Order
 
 DEFAULT_PAGE_SIZE = 10
 MAX_PAGE_SIZE = 100
@@ -20,14 +21,6 @@ class QueryTooLongError(InvalidError):
 
 class PageTokenError(InvalidError):
     """The token is damaged, or belongs to another query."""
-
-
-class Order(StrEnum):
-    RELEVANCE = "relevance"
-    NEWEST = "newest"  # by the publisher's date; recordings without one come last
-    OLDEST = "oldest"
-    ADDED = "added"  # by `searchable_at`, earliest first, for a stream of new matches
-    LAST_ADDED = "last-added"
 
 
 class Kind(StrEnum):
@@ -47,6 +40,7 @@ class SearchRequest:
     more_matches: bool = False  # loosens the cut on sound-alikes
     source_ids: tuple[str, ...] = ()  # any of them
     recording_id: str = ""
+    recording_ids: tuple[str, ...] = ()  # any of them, when `recording_id` is empty
     published_from: float | None = None  # inclusive
     published_before: float | None = None  # exclusive
     min_duration_ms: int | None = None

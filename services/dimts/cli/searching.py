@@ -1,0 +1,117 @@
+"""Runs a search from the command line, and prints the reply."""
+
+import sys
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from dimts.core.backends.embedded import open_store
+from dimts.core.backends.tantivy_index import TantivyIndex
+from dimts.core.domain.errors import InvalidError
+from dimts.core.domain.source import Source
+from dimts.core.domain.store import Store
+from dimts.core.domain.transcript import Transcript
+from dimts.core.search.days import day_of, start_of
+from dimts.query.search.searcher import Searcher
+from dimts.query.search.values import Kind, Result, SearchReply
+from dimts.query.search.values import Order as Order
+from dimts.query.search.values import SearchRequest as SearchRequest
+
+_MAX_CLIP_BYTES = 100_000_000
+
+
+def search(data: Path, request: SearchRequest, source: str | None, audio: Path | None, *, as_json: bool) -> None:
+    if not data.expanduser().is_dir():
+        raise InvalidError(f"there is no collection in {data}; `dimts add` makes one")
+    with open_store(data) as store:
+        searcher = Searcher(store, TantivyIndex(data / "index"))
+        request = replace(request, source_ids=_source_ids(store, source)) if source else request
+        reply = searcher.search_spoken(_heard(audio), request) if audio else searcher.search(request)
+    if as_json:
+        from dimts.core.runtime.api.json_form import to_json
+        from dimts.query.api.links import Links
+        from dimts.query.api.messages import search_response
+
+        print(to_json(search_response(reply, Links())).decode())
+    else:
+        _print(reply)
+
+
+def dated(request: SearchRequest, since: str | None, until: str | None) -> SearchRequest:
+    if not since and not until:
+        return request
+    from dimts.core.amharic.calendar import parse_period
+
+    return replace(
+        request,
+        published_from=start_of(parse_period(since)[0].toordinal()) if since else None,
+        published_before=start_of(parse_period(until)[1].toordinal() + 1) if until else None,
+    )
+
+
+def _source_ids(store: Store, name: str) -> tuple[str, ...]:
+    names = {name, name.rstrip("/") + "/", str(Path(name).expanduser().resolve())}
+    if ids := tuple(one.id for one in store.every(Source, {}) if names & {one.id, one.name, one.location}):
+        return ids
+    raise InvalidError(f"no source is called {name}; `dimts sources` lists them")
+
+
+def _heard(audio: Path) -> Transcript:
+    from dimts.query.api.voice import hear
+
+    try:
+        with audio.open("rb") as file:
+            return hear(file.read(_MAX_CLIP_BYTES))
+    except OSError as error:
+        raise InvalidError(f"cannot read {audio}: {error.strerror}") from error
+
+
+def _print(reply: SearchReply) -> None:
+    _note(reply.reading and f"Read as: {reply.reading}")
+    _note(reply.partial and "No recording has all of the words. These have some.")
+    for result in reply.results:
+        print(*_lines(result), "", sep="\n")
+    count = (
+        f"{'About ' if reply.total_is_estimate else ''}{reply.total_size:,} recording{'s' * (reply.total_size != 1)}."
+    )
+    _note(count if reply.total_size else "Nothing found.")
+    _note(reply.suggestion and f"Did you mean: {reply.suggestion}")
+    _note(reply.more_available and "Add --more for less likely matches.")
+    _note(reply.next_page_token and f"For the next page, add --page-token={reply.next_page_token}")
+
+
+def _lines(result: Result) -> list[str]:
+    recording = result.recording
+    published = recording.published_at
+    day = "" if published is None else str(date.fromordinal(day_of(published)))
+    facts = [recording.source_name, day, _clock(recording.duration_ms), "words far apart" * result.far_apart]
+    lines = [
+        f"{_marked(recording.title or recording.id, '', '')}  ({_plain(', '.join(filter(None, facts)))})",
+        f"  {_plain(recording.local_path or recording.page_url or recording.source_url)}",
+    ]
+    for match in result.matches:
+        said = f"{_plain(match.before)} {_marked(match.text, '[', ']')} {_plain(match.after)}".strip()
+        doubt = f"  (sounds alike, {match.confidence:.0%})" if match.kind == Kind.SOUND_ALIKE else ""
+        lines.append(f"  {_clock(match.start_ms):>7}  {said}{doubt}")
+    others = len(result.match_starts_ms) - len(result.matches)
+    return lines + [f"  {'':>7}  and {others} more"] * (others > 0)
+
+
+def _clock(ms: int) -> str:
+    minutes, seconds = divmod(ms // 1000, 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+
+
+def _marked(text: str, opening: str, closing: str) -> str:
+    is_styled = sys.stdout.isatty() and sys.platform != "win32"
+    return f"\x1b[1m{_plain(text)}\x1b[0m" if is_styled else f"{opening}{_plain(text)}{closing}"
+
+
+def _plain(text: str) -> str:
+    """Text from the web must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _note(text: str | bool) -> None:
+    if text:
+        print(_plain(str(text)), file=sys.stderr)

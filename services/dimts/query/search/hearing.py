@@ -1,0 +1,86 @@
+"""Finds what the transcript got wrong: likely passages from the index, each then checked against its lattice."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import log
+
+from dimts.core.search.analysis import PASSAGE_MS
+from dimts.core.search.confidence import Evidence, log_odds, probability, weigh
+from dimts.core.search.grams import grams_of
+from dimts.core.search.index import Candidates, Snapshot
+from dimts.core.search.probe import Probe, typed_probe
+from dimts.core.search.tree import Filter
+from dimts.query.search.plan import Plan
+from dimts.query.search.terms import Place
+from dimts.query.search.values import Kind
+
+CANDIDATES = 1000  # passages; a collection with no more is searched whole
+MIN_PHONEMES, MAX_PHONEMES = 6, 80
+CUT, LOOSE_CUT = 0.3, 0.02  # least probability of a match that is shown
+
+_NATS_A_PHONEME = 2.6  # no match that costs more is weighed
+_WEIGHED = 48
+_PLENTY = 100  # recordings that have the words as typed; guesses would add little to so many
+_MAX_TERMS = 3  # of a longer query, only the whole is listened for
+_SOUND_STRENGTH = 0.9
+
+
+@dataclass(slots=True)
+class Listener:
+    plan: Plan
+    loose: bool
+    held_back: bool = False  # a looser search would bring more
+
+    def listen(self, spoken: Probe | None = None) -> None:
+        """Fill in where the whole query, and each rare term of it, was heard."""
+        plan, wanted = self.plan, []
+        if spoken:
+            wanted.append((spoken, 0, plan.heard))
+        if plan.is_plain and all(term.sounds for term in plan.terms) and (run := plan.exact_run()):
+            whole = typed_probe([sound for term in plan.terms for sound in term.sounds])
+            wanted.append((whole, plan.snapshot.count(run, Filter()), plan.heard))
+        if len(plan.terms) <= _MAX_TERMS and not (plan.is_plain and len(plan.terms) == 1):
+            wanted += [(typed_probe(term.sounds), term.frequency, term.heard) for term in plan.terms if term.sounds]
+        wanted = [one for one in wanted if MIN_PHONEMES <= len(one[0].sound) <= MAX_PHONEMES or one[0] is spoken]
+        if not self.loose and not plan.where.recording_ids:
+            self.held_back = any(known >= _PLENTY for _, known, _ in wanted) and plan.snapshot.passage_count > 0
+            wanted = [one for one in wanted if one[1] < _PLENTY]
+        if not wanted or not plan.snapshot.passage_count:
+            return
+        candidates, hours = self._candidates([probe for probe, _, _ in wanted])
+        for probe, known, heard in wanted:
+            for recording_id, place in self._heard(probe, candidates, hours, known):
+                heard.setdefault(recording_id, []).append(place)
+
+    def _candidates(self, probes: list[Probe]) -> tuple[Candidates, float]:
+        """Passages, and the hours of speech that they were chosen from."""
+        snapshot, where = self.plan.snapshot, self.plan.where
+        if snapshot.passage_count <= CANDIDATES or len(where.recording_ids) == 1:
+            found = snapshot.passages(None, where, 5 * CANDIDATES)
+            return found, max(1, len(found.offsets)) * PASSAGE_MS / 3.6e6
+        grams = sorted({gram for probe in probes for gram in grams_of(probe.sound)})
+        return snapshot.passages(grams, where, CANDIDATES), snapshot.passage_count * PASSAGE_MS / 3.6e6
+
+    def _heard(self, probe: Probe, candidates: Candidates, hours: float, known: int) -> Iterator[tuple[str, Place]]:
+        # The more that is found as typed, the surer a guess must be to be worth its place.
+        cut = LOOSE_CUT if self.loose else CUT + (1 - CUT) * log(1 + known) / log(4 * _PLENTY) * min(1, known / 10)
+        for recording_id, first, end, evidence in weighed(probe, candidates, self.plan.snapshot):
+            chance = probability(log_odds(evidence, hours, known))
+            if chance >= min(cut, 0.9):
+                yield recording_id, Place(first, end, _SOUND_STRENGTH * chance, Kind.SOUND_ALIKE, chance)
+            elif chance >= LOOSE_CUT:
+                self.held_back = True
+
+
+def weighed(probe: Probe, candidates: Candidates, snapshot: Snapshot) -> Iterator[tuple[str, int, int, Evidence]]:
+    """The likeliest places, each as its recording, its token positions and the evidence for it."""
+    from dimts.core.search.alignment import align  # loads numba, which a search of captions alone never needs
+
+    limit = _NATS_A_PHONEME * len(probe.sound)
+    alignments = align(probe, candidates.buffer, candidates.offsets, candidates.row_counts, limit, _WEIGHED)
+    origins = [candidates.origin(alignment.passage) for alignment in alignments]
+    sheets = snapshot.sheets(list({recording_id for recording_id, _ in origins}))
+    for (_, first_row, end_row, cost), (recording_id, row) in zip(alignments, origins, strict=True):
+        if sheet := sheets.get(recording_id):
+            first, end, evidence = weigh(probe, sheet, row + first_row, row + end_row, cost)
+            yield recording_id, sheet.position_of(first), sheet.position_of(end), evidence

@@ -1,0 +1,97 @@
+"""The collection's own words, among which a query finds those that it may mean."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from rapidfuzz import fuzz, process
+
+from dimts.core.amharic import latin, morphology
+from dimts.core.amharic.letters import fold
+from dimts.core.amharic.phonemes import CONSONANTS, WORD, pronounce
+from dimts.core.search.analysis import LINK
+from dimts.core.search.index import Snapshot
+from dimts.core.search.tree import Field
+
+MAX_STARTING = 1000
+
+_FAMILY_WORDS = 48  # judged for each stem or root, commonest first
+_SKELETON_WORDS, _LATIN_JUDGED = 300, 12
+_ORDERS = 8  # letters in a row of the syllabary; the sixth has no vowel
+
+
+class Vocabulary:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.starting_with = lru_cache(128)(self._starting_with)  # a short start walks much of the dictionary
+
+    def frequency(self, key: str) -> int:
+        return self.snapshot.frequency(Field.WORDS, key) or self.snapshot.frequency(Field.TITLE, key)
+
+    def relatives(self, key: str) -> tuple[dict[str, float], bool]:
+        """Forms of a word with their closeness, and whether there are more than could be judged."""
+        families = [self._linked(Field.FAMILIES, family, _FAMILY_WORDS) for family in morphology.families(key)]
+        closeness = {word: morphology.closeness(key, word) for word in {word for found in families for word in found}}
+        overflowed = any(len(found) == _FAMILY_WORDS for found in families)
+        return {word: close for word, close in closeness.items() if close}, overflowed
+
+    def latin_candidates(self, typed: str, limit: int = _LATIN_JUDGED) -> list[str]:
+        """Words that Latin typing may spell, by a quick look; `latin.closeness` is too slow to try on them all."""
+        found = [w for key in latin.keys_of_typed(typed) for w in self._linked(Field.SKELETONS, key, _SKELETON_WORDS)]
+        if len(found) <= limit:
+            return found
+        nearest = process.extract(latin.to_ethiopic(typed), found, scorer=fuzz.ratio, processor=pronounce, limit=limit)
+        return list(dict.fromkeys([*found[: limit // 4], *(word for word, _, _ in nearest)]))
+
+    def spelling(self, key: str) -> str:
+        """As the collection most often writes it."""
+        others = self.snapshot.tokens(Field.SPELLINGS, key + LINK, 1)
+        if others and 3 * others[0][1] >= self.frequency(key):
+            return others[0][0].partition(LINK)[2]
+        return key
+
+    def nearest(self, key: str) -> str | None:
+        """The commonest word that is one slip away, or that differs only in its vowels."""
+        alike = [
+            word for skeleton in latin.keys_of_ethiopic(key) for word in self._linked(Field.SKELETONS, skeleton, 20)
+        ]
+        slips = {word: count for word in _slips(key) if (count := self.snapshot.frequency(Field.WORDS, word))}
+        found = slips or {word: self.frequency(word) for word in alike if abs(len(word) - len(key)) < 2}
+        return max(sorted(found.keys() - {key}), key=found.__getitem__, default=None)
+
+    def _starting_with(self, start: str) -> list[str]:
+        """Commonest first. A last letter without a vowel stands for its whole row: ትምህርት starts ትምህርቱ."""
+        starts = [start]
+        if len(start) > 1 and start[-1] in CONSONANTS:
+            starts = [start[:-1] + letter for letter in _row(start[-1])]
+        counts: dict[str, int] = {}
+        for field in (Field.WORDS, Field.TITLE):
+            for one in starts:
+                for word, count in self.snapshot.tokens(field, one, MAX_STARTING):
+                    counts[word] = counts.get(word, 0) + count
+        return sorted(counts, key=lambda word: (-counts[word], word))[:MAX_STARTING]
+
+    def _linked(self, field: Field, key: str, limit: int) -> list[str]:
+        return [token[len(key) + 1 :] for token, _ in self.snapshot.tokens(field, key + LINK, limit)]
+
+
+def _row(letter: str) -> list[str]:
+    first = ord(letter) - ord(letter) % _ORDERS
+    return [chr(first + order) for order in range(_ORDERS)]
+
+
+def _slips(key: str) -> Iterator[str]:
+    """A letter missing, added or swapped with the next, or one with another vowel or consonant."""
+    for at, letter in enumerate(key):
+        before, after = key[:at], key[at + 1 :]
+        yield before + after
+        yield before + after[:1] + letter + after[1:]
+        if WORD.match(letter):
+            column = [_row(sixth)[ord(letter) % _ORDERS] for sixth in CONSONANTS]
+            yield from (before + other + after for other in (*_row(letter), *column))
+            yield from (before + letter + sixth + after for sixth in CONSONANTS)
+
+
+def matching(vocabulary: Vocabulary, start: str, pattern: str) -> list[str]:
+    starts = _row(start) if len(start) == 1 and start in CONSONANTS else [start]
+    return [word for one in starts for word in vocabulary.starting_with(fold(one)) if re.fullmatch(pattern, word)]

@@ -1,0 +1,173 @@
+"""From a typed word or phrase to every form in which it may have been said."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from dimts.core.amharic import abbreviations, latin, letters, morphology, numbers
+from dimts.core.amharic.letters import Token, fold
+from dimts.core.amharic.phonemes import WORD, pronounce
+from dimts.core.search.analysis import MAX_TOKEN_LETTERS, STEM, stem_token
+from dimts.core.search.tree import AllOf, Field, Filter, Run
+from dimts.query.search.syntax import Phrase
+from dimts.query.search.terms import Slot, Term, Variant
+from dimts.query.search.values import Kind
+from dimts.query.search.vocabulary import MAX_STARTING, Vocabulary, matching
+
+_SAME_STEM = 0.8  # for a form that is known only by its stem
+_RESPACED = 0.99  # ቤተክርስቲያን for ቤተ ክርስቲያን
+_MAX_VARIANTS = 12
+_MAX_GUESSES = 3  # readings of an abbreviation by its shape alone
+_LATIN_READINGS, _LATIN_RIVAL, _LATIN_SAME, _LATIN_GOOD, _LATIN_BY_RULE = 6, 0.5, 0.85, 0.75, 0.6
+
+
+@dataclass(frozen=True, slots=True)
+class Widener:
+    vocabulary: Vocabulary
+    exact: bool = False
+    loose: bool = False
+
+    def term(self, phrase: Phrase) -> Term:
+        last = phrase.words[-1]
+        if len(phrase.words) == 1 and not phrase.open_ended:
+            return Widener(self.vocabulary, self.exact or phrase.quoted, self.loose)._word(last, alone=True)
+        parts = [self._word(word, alone=False) for word in phrase.words[: -1 if phrase.open_ended else None]]
+        parts += [self._start(last)] if phrase.open_ended else []
+        variants = [Variant(())]
+        for part in parts:
+            variants = _likeliest([_followed(one, other) for one, other in product(variants, part.variants)])
+        readings = [part.reading or word.text for part, word in zip(parts, phrase.words, strict=True)]
+        return Term(
+            variants,
+            tuple(sound for part in parts for sound in part.sounds) if all(part.sounds for part in parts) else (),
+            " ".join(readings) if any(part.reading for part in parts) else "",
+            is_cut_short=any(part.is_cut_short for part in parts),
+        )
+
+    def joined(self, one: Token, other: Token) -> list[Variant]:
+        """Two typed words as the one word that a transcript may make of them."""
+        if self.exact or one.kind is not other.kind:
+            return []
+        if one.kind is letters.Kind.FOREIGN:
+            typed = one.text + other.text
+            found = {word: latin.closeness(typed, word) for word in self.vocabulary.latin_candidates(typed, 4)}
+            return [Variant(({word: 1.0},), close) for word, close in found.items() if close >= _LATIN_RIVAL]
+        key = _key(one.text + other.text)
+        return [Variant((self._narrow(key),), _RESPACED)] if self.vocabulary.frequency(key) else []
+
+    def _word(self, token: Token, *, alone: bool) -> Term:
+        """A word in a phrase is vouched for by its neighbours, so its stem will do; one alone is judged by form."""
+        key = _key(token.text)
+        match token.kind:
+            case letters.Kind.NUMBER:
+                return self._readings([reading.split() for reading in numbers.readings(token.text)] or [[key]])
+            case letters.Kind.ABBREVIATION:
+                return self._abbreviation(token.text)
+            case letters.Kind.FOREIGN:
+                return self._latin(token.text, alone=alone)
+        term = Term([], (pronounce(key),), is_stop_word=letters.is_stop_word(key))
+        term.variants.append(Variant((self._forms(key, term) if alone else self._narrow(key),)))
+        if not self.exact:
+            halves = ((_key(key[:at]), _key(key[at:])) for at in range(2, len(key) - 1))
+            term.variants += [Variant(tuple(map(self._narrow, two)), _RESPACED) for two in halves if self._occurs(two)]
+        return term
+
+    def _narrow(self, key: str) -> Slot:
+        return {key: 1.0} if self.exact else {key: 1.0, stem_token(key): _SAME_STEM}
+
+    def _forms(self, key: str, term: Term) -> Slot:
+        if self.exact or letters.is_stop_word(key):
+            return {key: 1.0}
+        relatives, overflowed = self.vocabulary.relatives(key)
+        forms = {word: close for word, close in relatives.items() if self.loose or close >= morphology.CLOSE}
+        term.has_distant_forms |= len(forms) < len(relatives)
+        return forms | {key: 1.0} | ({stem_token(key): morphology.CLOSE} if overflowed else {})
+
+    def _readings(self, readings: Sequence[Sequence[str]]) -> Term:
+        variants = [Variant(tuple(self._narrow(_key(word)) for word in reading)) for reading in readings]
+        return Term(variants, tuple(pronounce(_key(word)) for word in readings[0]))
+
+    def _abbreviation(self, typed: str) -> Term:
+        readings = abbreviations.readings(typed)
+        known = [reading for reading in readings if all(part.whole for part in reading.parts)]
+        term = self._readings([*([part.text for part in reading.parts] for reading in known), [_key(typed)]])
+        for number, reading in enumerate(known):
+            term.variants[number] = term.variants[number]._replace(weight=reading.weight / readings[0].weight)
+        if not known:
+            term.sounds = ()
+        if self.exact or (known and known[0] is readings[0] and self._occurs([part.text for part in known[0].parts])):
+            return term
+        for reading in [reading for reading in readings if reading not in known][:_MAX_GUESSES]:
+            slots = tuple(
+                self._narrow(part.text)
+                if part.whole
+                else dict.fromkeys(matching(self.vocabulary, part.text, part.pattern)[:MAX_STARTING], 1.0)
+                for part in reading.parts
+            )
+            term.variants += [Variant(slots, _SAME_STEM * reading.weight, Kind.INFLECTED)] if all(slots) else []
+        return term
+
+    def _latin(self, typed: str, *, alone: bool) -> Term:
+        term = Term([Variant((self._narrow(_key(typed)),))])  # an English word in a title
+        by_rule = latin.to_ethiopic(typed)
+        if not WORD.fullmatch(by_rule):
+            return term
+        found: dict[tuple[str, ...], float] = {
+            (word,): latin.closeness(typed, word) for word in self.vocabulary.latin_candidates(typed)
+        }
+        if max(found.values(), default=0) < _LATIN_GOOD:
+            found |= {two: latin.closeness(typed, "".join(two)) for two in self._latin_halves(typed)}
+        found.setdefault((_key(by_rule),), _LATIN_BY_RULE * latin.closeness(typed, by_rule) or _LATIN_RIVAL)
+        ranked = sorted(found, key=lambda words: (-found[words] * self._familiarity(words[0]), words))
+        for rank, words in enumerate(ranked[: 1 if self.exact else _LATIN_READINGS]):
+            share = min(1.0, found[words] / found[ranked[0]]) * (_RESPACED if rank else 1)
+            if share >= _LATIN_RIVAL or (share and self.loose):
+                is_same = share >= _LATIN_SAME
+                slots = (self._forms(words[0], term),) if alone and not rank and len(words) == 1 else ()
+                slots = slots or tuple(self._narrow(word) if is_same else {word: 1.0} for word in words)
+                term.variants.append(Variant(slots, share, Kind.EXACT if is_same else Kind.SOUND_ALIKE))
+        term.variants.append(term.variants.pop(0))
+        term.sounds = tuple(map(pronounce, ranked[0]))
+        term.reading = " ".join(map(self.vocabulary.spelling, ranked[0]))
+        term.is_stop_word = all(map(letters.is_stop_word, ranked[0]))
+        return term
+
+    def _latin_halves(self, typed: str) -> Iterator[tuple[str, ...]]:
+        """Gebremichael may be ገብረ ሚካኤል."""
+        seen = set()
+        for at in range(3, min(len(typed), 2 * latin.MAX_KEYS) - 2):
+            if (keys := (latin.keys_of_typed(typed[:at]), latin.keys_of_typed(typed[at:]))) not in seen:
+                seen.add(keys)
+                firsts = self.vocabulary.latin_candidates(typed[:at], 3)
+                pairs = product(firsts, self.vocabulary.latin_candidates(typed[at:], 3) if firsts else ())
+                yield from filter(self._occurs, pairs)
+
+    def _familiarity(self, key: str) -> float:
+        """Between two readings that spell about as well, the commoner word was meant."""
+        return float((1 + self.vocabulary.frequency(key)) ** 0.04)
+
+    def _start(self, token: Token) -> Term:
+        by_rule = latin.to_ethiopic(token.text)
+        starts = dict.fromkeys((_key(token.text), _key(by_rule)))
+        words = [word for start in starts for word in self.vocabulary.starting_with(start) if not word.startswith(STEM)]
+        variants = [Variant((dict.fromkeys([*starts, *words], 1.0),))]
+        return Term(variants, (), by_rule if by_rule != token.text else "", is_cut_short=len(words) >= MAX_STARTING)
+
+    def _occurs(self, keys: Sequence[str]) -> bool:
+        if not all(map(self.vocabulary.frequency, keys)):
+            return False
+        return self.vocabulary.snapshot.count(AllOf((Run(Field.WORDS, tuple(keys)),)), Filter()) > 0
+
+
+def _key(word: str) -> str:
+    return fold(word[:MAX_TOKEN_LETTERS])
+
+
+def _followed(one: Variant, other: Variant) -> Variant:
+    return Variant(
+        one.slots + other.slots, one.weight * other.weight, other.kind if one.kind == Kind.EXACT else one.kind
+    )
+
+
+def _likeliest(variants: list[Variant]) -> list[Variant]:
+    return sorted(variants, key=lambda variant: -variant.weight)[:_MAX_VARIANTS]
