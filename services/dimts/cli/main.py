@@ -23,8 +23,8 @@ app = App(
 
 # Each command as "module:function" under dimts.cli. The function returns the exit status, or None for 0.
 _COMMANDS: dict[str, list[str]] = {
-    "Collect and search": ["serve:serve"],
-    "Look after a collection": ["keys:keys"],
+    "Collect and search": ["search:search", "serve:serve"],
+    "Look after a collection": ["reindex:reindex", "keys:keys"],
     "Work on files": ["detect:detect"],
     "Improve recognition": [],
 }
