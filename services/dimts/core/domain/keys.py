@@ -41,6 +41,11 @@ def transcript(recording_id: str) -> str:
     return _spread("transcripts/", recording_id)
 
 
+def correction(recording_id: str) -> str:
+    """The operator's corrected `Transcript`. It lies apart, so that no recogniser can write over it."""
+    return _spread("corrections/", recording_id)
+
+
 def recording(recording_id: str) -> str:
     """A JSON copy of the record, from which a lost catalog can be rebuilt."""
     return _spread(RECORDINGS, recording_id, ".json")

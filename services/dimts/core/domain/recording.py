@@ -60,6 +60,7 @@ class Recording(Record, frozen=True, kw_only=True):
 
     # From the recogniser and the indexer
     models: str = ""  # what made the transcript
+    corrected: bool = False  # the operator's transcript stands in for the recogniser's
     searchable_at: float = 0.0  # the first time; reprocessing and reindexing leave it
 
 
