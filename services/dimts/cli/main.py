@@ -25,8 +25,12 @@ app = App(
 _COMMANDS: dict[str, list[str]] = {
     "Collect and search": ["search:search", "serve:serve"],
     "Look after a collection": ["reindex:reindex", "keys:keys"],
-    "Work on files": ["detect:detect"],
-    "Improve recognition": [],
+    "Work on files": ["transcribe:transcribe", "detect:detect"],
+    "Improve recognition": [
+        "train:train",
+        "evaluate:eval",
+        "reprocess:reprocess",
+    ],
 }
 
 

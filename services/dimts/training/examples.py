@@ -3,7 +3,6 @@
 An example is a pair: a lightly and a harshly degraded view of one reading, frame for frame alike in time.
 """
 
-import re
 import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +25,6 @@ from dimts.training.backgrounds import Backgrounds, at_speed
 LONGEST_SECONDS = 25
 _HARSHNESS = (0.25, 1.0)
 _FRAMES_A_PHONEME = 1.3  # the fastest speech that 40 ms frames can still spell
-_READING_UNKNOWN = re.compile(r"[0-9A-Za-z፩-፼]|[ሀ-ፚ][/.][ሀ-ፚ]")
 
 
 @dataclass(slots=True)
@@ -38,11 +36,6 @@ class Example:
 
     def views(self) -> NDArray[np.float16]:
         return np.asarray(np.load(self.file, mmap_mode="r"))
-
-
-def is_spelled_out(text: str) -> bool:
-    """False where digits, Latin letters or an abbreviation hide what the speaker really said."""
-    return bool(pronounce_words(text)) and not _READING_UNKNOWN.search(text)
 
 
 class ExampleMaker:

@@ -2,8 +2,8 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +13,14 @@ from dimts.core.amharic.phonemes import pronounce_words
 from dimts.core.audio.decode import read_samples
 from dimts.core.audio.samples import Samples
 from dimts.core.domain.errors import InvalidError
-from dimts.core.speech.acoustic import FROZEN, METADATA, TRAINED
+from dimts.core.speech import bundled
+from dimts.core.speech.acoustic import FROZEN, METADATA, TRAINED, OnnxModel
 from dimts.core.speech.manifest import Clip, read_manifest
 from dimts.training import graph, whisper
 from dimts.training.backgrounds import Backgrounds
-from dimts.training.examples import Example, ExampleMaker, is_spelled_out
+from dimts.training.examples import Example, ExampleMaker
 from dimts.training.fit import FitOptions, fit, phoneme_error_rate
 from dimts.training.network import UpperLayers
-from dimts.training.synthetic import spoken_clips
 
 log = logging.getLogger(__name__)
 
@@ -32,18 +32,26 @@ Progress = Callable[[str, float], None]
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    speech: Sequence[tuple[Path, int]]  # each manifest, and how many degraded pairs to make of each clip
+    speech: Sequence[tuple[list[Clip], int]]  # clips, and how many degraded pairs to make of each
     out: Path
     work: Path
     fit: FitOptions
-    start_from: Path | None = None  # a model folder; without one, Whisper's weights
+    start_from: str  # "whisper", "bundled" or a model folder
     music: Sequence[Path] = ()
     noise: Sequence[Path] = ()
     voices: Sequence[Path] = ()
-    synthetic_sentences: Sequence[str] = ()
-    held_out: Sequence[Path] = ()
+    held_out: Mapping[str, list[Clip]] = field(default_factory=dict)
     held_out_speakers: Sequence[str] = ()
     threads: int = 1
+
+
+def prepare_folder(out: Path) -> None:
+    if (out / TRAINED).exists():
+        raise InvalidError(f"{out} holds a model already; name another folder")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InvalidError(f"cannot write to {out}: {error.strerror}") from error
 
 
 def train(recipe: Recipe, on_progress: Progress) -> dict[str, float]:
@@ -53,8 +61,6 @@ def train(recipe: Recipe, on_progress: Progress) -> dict[str, float]:
     model = _starting_model(recipe)
     backgrounds = Backgrounds(*map(_joined, (recipe.music, recipe.noise, recipe.voices)))
     maker = ExampleMaker(recipe.out / FROZEN, backgrounds, recipe.work / "examples", recipe.threads)
-    if sentences := list(filter(is_spelled_out, recipe.synthetic_sentences)):
-        speech.append((spoken_clips(sentences, recipe.work / "synthetic", np.random.default_rng(0)), 1))
     examples = _examples(maker, speech, on_progress)
     held_out = {name: list(maker.unchanged(clips)) for name, clips in held_out_clips.items()}
     log.info("%.1f hours of examples, in two views", sum(example.frames for example in examples) / 25 / 3600)
@@ -66,23 +72,14 @@ def train(recipe: Recipe, on_progress: Progress) -> dict[str, float]:
 
 def _split(recipe: Recipe) -> tuple[list[tuple[list[Clip], int]], dict[str, list[Clip]]]:
     """Speakers read each other's sentences, so a held-out sentence is dropped from training whoever says it."""
-    speech = [(_usable(manifest), copies) for manifest, copies in recipe.speech]
-    held_out = {str(manifest): _usable(manifest) for manifest in recipe.held_out}
+    speech, held_out = list(recipe.speech), dict(recipe.held_out)
     if theirs := [clip for clips, _ in speech for clip in clips if clip.speaker in recipe.held_out_speakers]:
         held_out["held-out speakers"] = theirs
     unseen = {_sound(clip) for clips in held_out.values() for clip in clips}
     speech = [([clip for clip in clips if _sound(clip) not in unseen], copies) for clips, copies in speech]
     if not any(clips for clips, _ in speech):
-        raise InvalidError("nothing to train on: every clip is held out or lacks a transcript in Ethiopic words")
+        raise InvalidError("nothing to train on: name a manifest of clips with transcripts in Ethiopic, or a --teacher")
     return speech, {name: clips[:: -(-len(clips) // _MOST_HELD_OUT)] for name, clips in held_out.items() if clips}
-
-
-def _usable(manifest: Path) -> list[Clip]:
-    clips = read_manifest(manifest)
-    usable = [clip for clip in clips if is_spelled_out(clip.transcript)]
-    if left_out := len(clips) - len(usable):
-        log.info("%s: left out %d clips with no words, or with digits, Latin or abbreviations", manifest, left_out)
-    return usable
 
 
 def _sound(clip: Clip) -> bytes:
@@ -95,13 +92,14 @@ def _joined(manifests: Iterable[Path]) -> Samples:
 
 
 def _starting_model(recipe: Recipe) -> UpperLayers:
-    recipe.out.mkdir(parents=True, exist_ok=True)
-    if recipe.start_from:
-        shutil.copyfile(recipe.start_from / FROZEN, recipe.out / FROZEN)
-        weights = graph.read_weights(recipe.start_from / TRAINED)
-    else:
+    if recipe.start_from == "whisper":
         graph.write_frozen(whisper.frozen_weights(), recipe.out / FROZEN, METADATA)
         weights = whisper.upper_weights()
+    else:
+        folder = bundled.FOLDER if recipe.start_from == "bundled" else Path(recipe.start_from)
+        OnnxModel(folder)  # says what is wrong with it, if anything is
+        shutil.copyfile(folder / FROZEN, recipe.out / FROZEN)
+        weights = graph.read_weights(folder / TRAINED)
     torch.manual_seed(recipe.fit.seed)
     model = UpperLayers()
     model.load_state_dict({name: torch.tensor(value) for name, value in weights.items()}, strict=False)

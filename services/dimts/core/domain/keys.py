@@ -2,6 +2,7 @@
 
 RECORDINGS = "recordings/"
 PAGE_TEXT = "page-text/"
+MODEL_CHOICE = "settings/model"  # what `--model` last named, as UTF-8 text
 
 
 def download(recording_id: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dimts.core.amharic.phonemes import BLANK, pronounce
 from dimts.core.domain.transcript import ABSENT, CHOICES, COST_STEPS_PER_NAT, Lattice, Word
@@ -13,12 +14,16 @@ _SURELY_BLANK_NATS = 4.5  # a frame is left out when its best phoneme is this fa
 
 
 def heard_lattice(log_probs: LogProbs, start_ms: int) -> Lattice:
+    return timed_lattice(log_probs, start_ms + FRAME_MS * np.arange(len(log_probs)))
+
+
+def timed_lattice(log_probs: LogProbs, times_ms: NDArray[np.integer]) -> Lattice:
     frames = np.flatnonzero(log_probs[:, BLANK] - log_probs[:, 1:].max(axis=1) < _SURELY_BLANK_NATS)
     choices = np.argsort(-log_probs[frames], axis=1)[:, :CHOICES]
     chosen = np.take_along_axis(log_probs[frames], choices, axis=1)
     below = chosen[:, :1] - chosen
     costs = np.where(below > _WIDEST_NATS, ABSENT, np.rint(below * COST_STEPS_PER_NAT))
-    return Lattice((start_ms + frames * FRAME_MS).astype(np.int32), choices.astype(np.uint8), costs.astype(np.uint8))
+    return Lattice(times_ms[frames].astype(np.int32), choices.astype(np.uint8), costs.astype(np.uint8))
 
 
 def spelled_lattice(words: Sequence[Word]) -> Lattice:

@@ -1,0 +1,50 @@
+"""`dimts reprocess`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from dimts.cli.options import DEFAULT_DATA, Data, Model, Threads
+
+
+def reprocess(
+    *,
+    data: Data = DEFAULT_DATA,
+    model: Model = None,
+    threads: Threads = None,
+    everything: Annotated[bool, Parameter(name="--all")] = False,
+) -> int:
+    """Transcribe stored recordings again with the current models. They stay searchable meanwhile.
+
+    Parameters
+    ----------
+    everything:
+        Also those that the current models made. Publishers' and corrected transcripts are always left.
+    """
+    import asyncio
+    import sys
+
+    from dimts.asr.backlog import queue_outdated, unfinished
+    from dimts.cli.bars import progress_bars
+    from dimts.cli.pipeline import processing
+    from dimts.core.backends.embedded import open_store
+    from dimts.core.domain.store import Store
+    from dimts.core.runtime.stopping import run_until_stopped
+
+    async def work(store: Store) -> int:
+        async with processing(store, data, model, threads) as transcriber:
+            models = await transcriber.use_model(None)
+            left = queued = await asyncio.to_thread(queue_outdated, store, models, everything=everything)
+            total_ms = sum(recording.duration_ms for recording in queued)
+            with progress_bars() as show:
+                while not all(recording.dead for recording in left):
+                    await asyncio.sleep(0.5 + len(left) / 5000)
+                    left = await asyncio.to_thread(unfinished, store, left)
+                    show("Reprocessing", 1 - sum(r.duration_ms * (1 - r.progress) for r in left) / max(1, total_ms))
+        print(f"Transcribed {len(queued) - len(left)} recordings again with {models}.", file=sys.stderr)
+        for recording in left:
+            print(f"{recording.id} keeps its old transcript: {recording.failure}", file=sys.stderr)
+        return 1 if left else 0
+
+    with open_store(data) as store:
+        return run_until_stopped(work(store))
