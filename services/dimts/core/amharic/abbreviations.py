@@ -7,20 +7,25 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 
-from dimts.core.amharic.abbreviation_table import FIXED, LEADING
+from dimts.core.amharic.abbreviation_table import COMPOUNDING, FIXED, LEADING
 from dimts.core.amharic.affixes import attach
 from dimts.core.amharic.letters import fold
-from dimts.core.amharic.phonemes import pronounce, spell
+from dimts.core.amharic.phonemes import WORD, pronounce, spell
 
 MAX_PIECES = 12
-MAX_READINGS = 8
+MAX_LETTERS = 64
+MAX_READINGS = 10
 
 _KNOWN, _USUAL, _BY_SHAPE, _LESS_LIKELY = 1.0, 0.9, 0.7, 0.95
+_SHORT = 2  # a longer piece is usually a whole word
 _PREFIX = re.compile("(?:እንደ|እስከ|ወደ|ስለ|[የበለከ])?(?:እ?ነ|የ)?")
-_SUFFIX = re.compile("(?:[ውዋ]|ዎ?[ችቹ]|ቸው|ች[ንሁ])?ን?[ምና]?")
+_SUFFIX = re.compile("(?:[ውዋ]|ዎ?[ችቹ]|ቸው|ች[ንሁ]|ነት)?ን?[ምና]?")
 _FIXED = {fold(short): long.split(", ") for short, long in FIXED.items()}
 _LEADING = {fold(short): long.split(", ") for short, long in LEADING.items()}
+_COMPOUNDING = {fold(short): long.split(", ") for short, long in COMPOUNDING.items()}
+_FIRST_HALVES = tuple(fold(word) for words in _COMPOUNDING.values() for word in words)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,32 +56,58 @@ class Reading:
 @lru_cache(1024)
 def readings(token: str) -> list[Reading]:
     """What an abbreviation may stand for, the likeliest first."""
-    return [
+    found = [
         Reading(tuple(replace(part, text=fold(part.text)) for part in reading.parts), reading.weight)
         for reading in _readings(token)
     ]
+    found = _best(found + [joined for reading in found for joined in _as_compound(reading)])
+    # However many readings the table suggests, the pieces may begin other words.
+    pieces = _pieces(token)
+    starts = tuple(Part(fold(piece), whole=len(piece) > _SHORT) for piece in pieces)
+    if starts and all(reading.parts != starts for reading in found):
+        found[MAX_READINGS - 1 :] = [Reading(starts, min(found[-1].weight, _BY_SHAPE ** len(starts)))]
+    return found
 
 
 def expand(token: str) -> str | None:
     """The usual reading, as people spell it, if the table gives every word of it."""
     for reading in _readings(token)[:1]:
-        if all(part.whole for part in reading.parts):
+        if all(part.whole for part in reading.parts) and len(_pieces(token)) > 1:
             return " ".join(part.text for part in reading.parts)
     return None
 
 
-def _readings(token: str) -> list[Reading]:
-    pieces = re.findall("[ሀ-ፚ]+", token)
-    if not 0 < len(pieces) <= MAX_PIECES:
-        return []
+def _pieces(token: str) -> list[str]:
+    pieces = WORD.findall(token)
     if pieces[2:] and pieces[0] in ("የ", "በ", "ለ"):
         pieces[:2] = [pieces[0] + pieces[1]]
-    found = _read(pieces)
-    for length in range(1, len(pieces[0])):
+    return pieces if len(pieces) <= MAX_PIECES and len(token) <= MAX_LETTERS else []
+
+
+def _as_compound(reading: Reading) -> Iterator[Reading]:
+    for at, (first, second) in enumerate(pairwise(reading.parts)):
+        if first.whole and first.text.endswith(_FIRST_HALVES):
+            joined = replace(second, text=fold(first.text + second.text))
+            yield Reading((*reading.parts[:at], joined, *reading.parts[at + 2 :]), reading.weight * 0.99)
+
+
+def _readings(token: str) -> list[Reading]:
+    if not (pieces := _pieces(token)):
+        return []
+    found = _read(pieces) + _as_initials(pieces, dotted="/" not in token and "\\" not in token)
+    for length in range(1, min(len(pieces[0]), 6)):
         prefix, rest = pieces[0][:length], pieces[0][length:]
         if _PREFIX.fullmatch(prefix):
             found += (_prefixed(prefix, reading) for reading in _read([rest, *pieces[1:]]))
     return _best(found)
+
+
+def _as_initials(pieces: list[str], *, dotted: bool) -> list[Reading]:
+    """ቪ.ኦ.ኤ and ኢ.ሕ.አ.ፓ are said as they stand."""
+    if len(pieces) < 2 or any(len(piece) > _SHORT for piece in pieces[1:]):
+        return []
+    weight = _USUAL + 0.01 if dotted else _BY_SHAPE**2
+    return [Reading((Part("".join(pieces)),), weight), Reading(tuple(map(Part, pieces)), weight * _LESS_LIKELY)]
 
 
 def _prefixed(prefix: str, reading: Reading) -> Reading:
@@ -111,14 +142,18 @@ def _heads(pieces: list[str], *, first: bool) -> Iterator[tuple[int, Reading]]:
         for last, suffix in _without_suffix(pieces[used - 1]):
             known = _FIXED.get(fold("/".join([*pieces[: used - 1], last])), [])
             yield from ((used, reading) for reading in _spelled(known, suffix, _KNOWN))
-    piece = pieces[0]
-    if len(piece) > 2 or (len(piece) == 2 and not first and not pieces[1:]):
+    piece, following = pieces[0], "".join(pieces[1:2])
+    if len(piece) > _SHORT or (len(piece) == _SHORT and not first and not following):
         yield 1, Reading((Part(piece),), _USUAL)
-    usual = _USUAL if pieces[1:] else _BY_SHAPE * 1.1
-    yield from ((1, reading) for reading in _spelled(_LEADING.get(fold(piece), []), "", usual))
+    usual = _LEADING.get(fold(piece), [])
+    if len(following) > _SHORT or len(pieces) == first == 1:
+        usual = _COMPOUNDING.get(fold(piece), []) + usual
+    yield from ((1, reading) for reading in _spelled(usual, "", _USUAL if following else _USUAL * _USUAL))
     yield 1, Reading((Part(piece, whole=False),), _BY_SHAPE)
-    if pieces[1:] and len(pieces[1]) <= 3:
-        yield 2, Reading((Part(piece, whole=False, end=fold(pieces[1])),), _BY_SHAPE * _BY_SHAPE * 1.05)
+    if not following and len(piece) > 1 and _SUFFIX.fullmatch(piece[1:]):  # አ/አ/ድን
+        yield 1, Reading((Part(piece[0], whole=False, end=fold(piece[1:])),), _BY_SHAPE)
+    if following and len(piece) <= 3 and len(following) <= 3:
+        yield 2, Reading((Part(piece, whole=False, end=fold(following)),), _BY_SHAPE**2 * _LESS_LIKELY)
 
 
 def _without_suffix(piece: str) -> Iterator[tuple[str, str]]:
@@ -128,7 +163,7 @@ def _without_suffix(piece: str) -> Iterator[tuple[str, str]]:
         if _SUFFIX.fullmatch(suffix):
             yield base, suffix
             bare = base[:-1] + spell(pronounce(base[-1])[:1])
-            if bare != base and length + len(suffix) > 0 and _starts_suffix(base[-1], suffix):
+            if bare != base and _starts_suffix(base[-1], suffix):
                 yield bare, base[-1] + suffix
 
 

@@ -1,6 +1,39 @@
-"""Joining a suffix to a word, as writing does it."""
+"""Finding the affixes of a word, and joining one to it."""
+
+from typing import Generic, TypeVar
 
 from dimts.core.amharic.phonemes import is_vowel, pronounce, spell
+
+
+Before = TypeVar("Before")
+After = TypeVar("After")
+
+
+class Affixes(Generic[Before, After]):
+    """Prefixes and suffixes with what each means. A search stops where no longer affix can follow."""
+
+    def __init__(self, prefixes: dict[str, Before], suffixes: dict[str, After]) -> None:
+        self._prefixes: dict[str, Before | None] = {p[:at]: None for p in prefixes for at in range(len(p))}
+        self._suffixes: dict[str, After | None] = {s[at:]: None for s in suffixes for at in range(1, len(s) + 1)}
+        self._prefixes.update(prefixes)
+        self._suffixes.update(suffixes)
+
+    def starts(self, word: str) -> list[tuple[int, Before]]:
+        """Where the stem may start, with the meaning of what is before it."""
+        found, at, prefixes = [], 0, self._prefixes
+        while at < len(word) and (prefix := word[:at]) in prefixes:
+            if (meaning := prefixes[prefix]) is not None:
+                found.append((at, meaning))
+            at += 1
+        return found
+
+    def ends(self, word: str) -> list[tuple[int, After]]:
+        found, at, suffixes = [], len(word), self._suffixes
+        while at and (suffix := word[at:]) in suffixes:
+            if (meaning := suffixes[suffix]) is not None:
+                found.append((at, meaning))
+            at -= 1
+        return found
 
 
 def attach(word: str, suffix: str) -> str:

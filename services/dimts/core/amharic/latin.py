@@ -7,10 +7,11 @@ So an index stores a coarse key of each word, and `closeness` chooses among the 
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import islice, product
+from itertools import product
 from math import exp, inf
 
-from dimts.core.amharic.roman import CONSONANTS, VOWELS, ethiopic, romanise
+from dimts.core.amharic.phonemes import WORD
+from dimts.core.amharic.roman import VOWELS, ethiopic, romanise
 
 MAX_KEYS = 16
 MAX_LETTERS = 64  # of a word or phrase that is compared
@@ -21,7 +22,7 @@ _SPELLINGS: dict[str, dict[str, float]] = {
     "e": {"ä": 0, "e": 0.2, "": 0.6, "i": 1.5, "a": 1.6},
     "é": {"e": 0, "ä": 0.6, "": 1.5},
     "i": {"i": 0, "": 0.15, "y": 0.6, "e": 1.6, "ä": 2},
-    "o": {"o": 0, "ä": 1.6, "u": 1.8, "a": 2.5, "w": 2, "wä": 1.5, "": 2.5},
+    "o": {"o": 0, "ä": 1.6, "u": 1.8, "a": 2.5, "w": 1.5, "": 2.5},
     "u": {"u": 0, "": 1.2, "w": 0.6, "o": 2},
     "ie": {"e": 0.1},
     "ee": {"i": 0.3, "e": 0.3},
@@ -45,7 +46,7 @@ _SPELLINGS: dict[str, dict[str, float]] = {
     "t": {"t": 0, "T": 0.2, "S": 1.8},
     "v": {"v": 0, "b": 1},
     "w": {"w": 0, "u": 1.2, "o": 1.8},
-    "x": {"x": 0.3, "ks": 0.3, "T": 0.5},
+    "x": {"x": 0.3, "T": 0.5, "s": 1},
     "y": {"y": 0, "i": 0.6, "e": 1.8},
     "z": {"z": 0, "Z": 1.2, "S": 1.8},
     "ch": {"c": 0, "C": 0.1, "k": 0.9, "q": 1.5, "x": 2},
@@ -73,14 +74,18 @@ _SPELLINGS: dict[str, dict[str, float]] = {
     "'": {"'": 0, "": 0.2},
 }
 _UNTYPED = {"'": 0.1, "y": 1.2, "w": 1.5, "h": 2.0, "ä": 1.6, "a": 2.2, "e": 2.2, "i": 2.0, "o": 2.5, "u": 2.5}
-_DOUBLED, _MISTAKE = 0.1, 4.0
+_DOUBLED, _SAID_TWICE, _MISTAKE = 0.1, 0.5, 4.0
+_REMEMBERED = 8000
 _KEY_COST = 1.25  # dearer readings of a spelling are left out of its keys
 _TOLERANCE, _TOLERANCE_PER_LETTER = 1.5, 0.4
 
 _COARSE = str.maketrans("qTCPSvZN", "ktcpsbjn", VOWELS + "'yw")
-_REPEATS = re.compile(r"(.)\1+")
+_GLIDES = ("'", "y", "w")
+_OPENINGS = {"a": {"'": 0}, "e": {"'": 0, "y": 1}, "é": {"'": 0}, "i": {"'": 0, "y": 1}, "y": {"y": 0, "'": 1}}
+_OPENINGS |= {"o": {"'": 0, "w": 1}, "u": {"'": 0, "w": 0.5, "y": 1}, "w": {"w": 0}}
+_REPEATS = re.compile(r"(.)(?=\1)")
 _LONGEST_FIRST = re.compile("|".join(sorted(_SPELLINGS, key=len, reverse=True)))
-_WORD = re.compile("[A-Za-zÀ-ɏḀ-ỿ]+(?:['`´‘’ʼ][A-Za-zÀ-ɏḀ-ỿ]*)*")
+_LATIN_WORD = re.compile("[A-Za-zÀ-ɏḀ-ỿ]+(?:['`´‘’ʼ][A-Za-zÀ-ɏḀ-ỿ]*)*")
 _MARKED = str.maketrans({"š": "sh", "č": "ch", "ž": "zh", "ǧ": "j", "ə": "i", "ǝ": "i", "ä": "e", "ē": "é", "è": "é"})
 _READING_RULES = (
     ("^[äi]", "'"),  # Endale, inde
@@ -96,67 +101,107 @@ _READING_RULES = (
 
 
 def keys_of_ethiopic(key: str) -> tuple[str, ...]:
-    """The consonants of a word that Latin typing keeps, each under the letter that it is usually typed with."""
-    return (_coarse(romanise(re.sub("[^ሀ-ፚ]", "", key))),)
+    """The consonants of a word that Latin typing keeps, each under the letter that it is usually typed with.
+
+    አ, ይ and ው count only at the start: elsewhere they are typed as vowels or not at all.
+    """
+    sound = _sound(key)
+    return (_without_repeats((sound[:1] if sound[:1] in _GLIDES else "") + sound.translate(_COARSE)),)
 
 
 def keys_of_typed(word: str) -> tuple[str, ...]:
     """The keys that the Ethiopic word may have, the likeliest first."""
-    choices = [_coarse_choices(spelling) for spelling in _LONGEST_FIRST.findall(_plain(word)[:MAX_LETTERS])]
+    letters = _plain(word).lstrip("'")
+    if not 0 < len(letters) <= MAX_LETTERS:
+        return ()
     best = [(0.0, "")]
-    for options in choices:
+    for options in [_OPENINGS.get(letters[0], {"": 0}), *map(_coarse_choices, _LONGEST_FIRST.findall(letters))]:
         longer = sorted((cost + more, key + part) for (cost, key), (part, more) in product(best, options.items()))
         best = longer[: 2 * MAX_KEYS]
-    return tuple(islice(dict.fromkeys(_coarse(key) for _, key in best), MAX_KEYS))
+    return tuple(dict.fromkeys(_without_repeats(key) for _, key in best if key))[:MAX_KEYS]
 
 
 def closeness(typed: str, said: str) -> float:
     """From 1 where `typed` is the usual Latin spelling of `said` to 0 where it is none. Spaces do not count."""
-    letters = _plain(typed)
-    spent = cost(typed, said)
-    if spent > _TOLERANCE + _TOLERANCE_PER_LETTER * len(letters):
-        return 0.0
-    return exp(-spent / (2 + len(letters) / 3))
+    typing = _typing(typed)
+    return exp(-typing.cost(_sound(said)) / (2 + typing.length / 3))
 
 
 def cost(typed: str, said: str) -> float:
-    """How unusual `typed` is as a spelling of `said`, in rough nats."""
-    letters, sound = _plain(typed), romanise(re.sub("[^ሀ-ፚ]", "", said))
-    if not letters or not sound or max(len(letters), len(sound)) > MAX_LETTERS:
-        return inf
-    skips = [
-        _UNTYPED.get(part, _DOUBLED * 5 if part == sound[at - 1 : at] else _MISTAKE) for at, part in enumerate(sound)
-    ]
-    table = [[inf] * (len(sound) + 1) for _ in range(len(letters) + 1)]
-    table[0][0] = 0.0
-    for done, (row, (silent, by_sound)) in enumerate(zip(table, _moves(letters), strict=True)):
-        for at, spent in enumerate(row):
-            if spent == inf:
-                continue
-            for used, more in silent:
-                table[done + used][at] = min(table[done + used][at], spent + more)
-            if at == len(sound):
-                continue
-            row[at + 1] = min(row[at + 1], spent + skips[at])
-            for used, stands_for, more in by_sound.get(sound[at], ()):
-                if sound.startswith(stands_for, at) and spent + more < table[done + used][at + len(stands_for)]:
-                    table[done + used][at + len(stands_for)] = spent + more
-    return table[-1][-1]
+    """How unusual `typed` is as a spelling of `said`, in rough nats; infinite where it is no spelling of it."""
+    return _typing(typed).cost(_sound(said))
+
+
+class _Typing:
+    """Aligns one typed word with many candidates, which share the work on the sounds that they begin with."""
+
+    def __init__(self, letters: str) -> None:
+        self.length = len(letters)
+        self._limit = _TOLERANCE + _TOLERANCE_PER_LETTER * len(letters)
+        # For each place in the typing: the spellings that start there, by the sound that they stand for.
+        self._moves: list[dict[str, list[tuple[int, float]]]] = [{} for _ in range(len(letters) + 1)]
+        for at, letter in enumerate(letters):
+            self._moves[at][""] = [(at + 1, _DOUBLED if letter == letters[at - 1 : at] else _MISTAKE)]
+            for end in range(at + 1, min(at + 3, len(letters)) + 1):
+                for sound, more in _SPELLINGS.get(letters[at:end], {}).items():
+                    self._moves[at].setdefault(sound, []).append((end, more))
+        self._reached = {"": self._settled({0: 0.0})}  # after these sounds: each place in the typing, and its cost
+
+    def cost(self, sound: str) -> float:
+        if not sound or not 0 < self.length <= MAX_LETTERS:
+            return inf
+        places = self._reached[""]
+        for end in range(1, len(sound) + 1):
+            if (known := self._reached.get(sound[:end])) is None:
+                known = self._step(places, sound[end - 1], doubled=sound[end - 1] == sound[end - 2 : end - 1])
+                if len(self._reached) < _REMEMBERED:
+                    self._reached[sound[:end]] = known
+            if not (places := known):
+                break
+        return places.get(self.length, inf)
+
+    def _step(self, places: dict[int, float], sound: str, *, doubled: bool) -> dict[int, float]:
+        untyped = _UNTYPED.get(sound, _SAID_TWICE if doubled else _MISTAKE)
+        reached: dict[int, float] = {}
+        for at, spent in places.items():
+            for end, more in ((at, untyped), (at + 1, _MISTAKE), *self._moves[at].get(sound, ())):
+                if spent + more < reached.get(end, self._limit) and end <= self.length:
+                    reached[end] = spent + more
+        return self._settled(reached)
+
+    def _settled(self, places: dict[int, float]) -> dict[int, float]:
+        """Add the places that silent letters lead to."""
+        for at in range(min(places, default=self.length), self.length):
+            if at in places:
+                for end, more in self._moves[at][""]:
+                    if places[at] + more < places.get(end, self._limit):
+                        places[end] = places[at] + more
+        return places
+
+
+@lru_cache(16)
+def _typing(typed: str) -> _Typing:
+    return _Typing(_plain(typed[: 2 * MAX_LETTERS]))
 
 
 def to_ethiopic(text: str) -> str:
     """The likeliest reading of each Latin word by rule alone. The rest of the text stays as it is."""
-    return _WORD.sub(lambda word: _read(_plain(word[0])), text)
+    return _LATIN_WORD.sub(lambda word: _read(_plain(word[0])), text)
 
 
 def _plain(typed: str) -> str:
     lower = re.sub("[`´‘’ʼ]", "'", unicodedata.normalize("NFC", typed).lower().translate(_MARKED))
+    lower = re.sub("(?<=[aeiou])x", "ks", lower)
     unmarked = (letter if letter in "éñ" else unicodedata.normalize("NFKD", letter)[0] for letter in lower)
     return "".join(letter for letter in unmarked if letter in _SPELLINGS)
 
 
-def _coarse(sound: str) -> str:
-    return _REPEATS.sub(r"\1", sound.translate(_COARSE)) or "-"
+def _sound(said: str) -> str:
+    return romanise("".join(WORD.findall(said)))
+
+
+def _without_repeats(key: str) -> str:
+    return _REPEATS.sub("", key)
 
 
 @lru_cache
@@ -169,26 +214,6 @@ def _coarse_choices(spelling: str) -> dict[str, float]:
         apart = "".join(next(iter(_SPELLINGS[letter])) for letter in spelling)
         choices.setdefault(apart.translate(_COARSE), 1.0)
     return choices
-
-
-_Moves = tuple[list[tuple[int, float]], dict[str, list[tuple[int, str, float]]]]
-
-
-@lru_cache(256)
-def _moves(letters: str) -> list[_Moves]:
-    """For each place in the typing: the spellings that start there and are silent, and the rest by first sound."""
-    moves: list[_Moves] = []
-    for at, letter in enumerate(letters):
-        silent = [(1, _DOUBLED if letter == letters[at - 1 : at] else _MISTAKE)]
-        by_sound = {sound: [(1, sound, _MISTAKE)] for sound in CONSONANTS + VOWELS}
-        for used in range(1, min(3, len(letters) - at) + 1):
-            for sound, more in _SPELLINGS.get(letters[at : at + used], {}).items():
-                if sound:
-                    by_sound[sound[0]].append((used, sound, more))
-                else:
-                    silent.append((used, more))
-        moves.append((silent, by_sound))
-    return [*moves, ([], {})]
 
 
 def _read(letters: str) -> str:

@@ -7,10 +7,9 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from dimts.core.amharic.phonemes import pronounce, spell
+from dimts.core.amharic.phonemes import WORD, pronounce, spell
 
 VERSION = 1  # of every key that this package gives to an index; raise it when one changes
-CACHED_WORDS = 1 << 16
 
 
 class Kind(Enum):
@@ -34,19 +33,22 @@ _LETTERS = f"[ሀ-ፚ][ሀ-ፚ{_INVISIBLE}]*+"
 _OTHER = rf"[^\W_ሀ-፿{_APOSTROPHES}]"
 _OTHER_LETTERS = f"{_OTHER}(?:{_OTHER}|[\u0300-\u036f{_INVISIBLE}])*+"
 _PREFIX = "(?:እንደ|እስከ|ወደ|ስለ|በየ|ከየ|የየ|ለየ|[የበለከ])"
-_DIGITS = r"(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)?"
-_NUMBER_SUFFIX = "(?:ኛ[ሀ-ፚ]{0,4}|ዎ[ቹች][ንምና]{0,2}|[ቱኙሩውቷ]?[ንምና]{1,2}|[ቱኙሩውቷ])(?![ሀ-ፚ/.][ሀ-ፚ]|[ሀ-ፚ])"
+_DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,5}+(?!\d)|\d++)(?:\.\d++)?"
+_NUMBER_SUFFIX = "(?:ኛ[ሀ-ፚ]{0,4}|ዎ[ቹች][ንምና]{0,2}|[ቱኙሩዱውቷ][ንምና]{0,2}|[ንምና]{1,2})(?![/.]?[ሀ-ፚ])"
+_STROKE = r"(?:[/.\\]|(?<=(?<![ሀ-ፚ])[ሀ-ፚ]) ?/ ?)"  # after a lone letter it may have spaces: ዶ / ር
 _TOKEN = re.compile(
     rf"(?P<NUMBER>{_PREFIX}?(?:{_DIGITS}(?!{_OTHER})|[፩-፼]++)(?: ?%)?(?:{_NUMBER_SUFFIX})?)"
-    rf"|(?P<JOINED>{_LETTERS}(?:[/.]{_LETTERS})++|[ሀ-ፚ]{{1,2}}(?=/(?!\S)))"
+    rf"|(?P<JOINED>{_LETTERS}(?:{_STROKE}{_LETTERS})++|[ሀ-ፚ](?=/))"
     rf"|(?P<ETHIOPIC>{_LETTERS})"
     rf"|(?P<FOREIGN>{_OTHER_LETTERS}(?:[{_APOSTROPHES}]{_OTHER_LETTERS})*+)"
 )
 _PIECE = re.compile(_LETTERS)
 _IS_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
 _DROPPED_FROM_KEYS = re.compile(f"[{_INVISIBLE}{_APOSTROPHES}\u0300-\u036f, ]")
-_ETHIOPIC_RUN = re.compile("[ሀ-ፚ]+")
-_LONGEST_SHORTENED_PIECE = 2
+_THOUSAND = re.compile("ሺህ+")
+_SHORTENED = re.compile(  # a piece of one or two letters before a stroke, or of one before a full stop
+    rf"(?:^(?:{_PREFIX}ነ?|{_PREFIX}?እነ)?|[/.\\] ?)(?:[ሀ-ፚ]{{1,2}} ?[/\\]|[ሀ-ፚ]\.|[ሀ-ፚ]$)"
+)
 
 _U, _I, _A, _O = (pronounce(letter)[1:] for letter in "ሉሊላሎ")
 _W, _Y, _GLOTTAL = (pronounce(letter) for letter in "ውይእ")
@@ -59,9 +61,9 @@ def tokens(text: str) -> list[Token]:
     for match in _TOKEN.finditer(text):
         if match.lastgroup != "JOINED":
             found.append(_token(match, Kind[str(match.lastgroup)]))
-        elif _is_abbreviation(match[0]):
+        elif _SHORTENED.search(_IS_INVISIBLE.sub("", match[0])):
             found.append(_token(match, Kind.ABBREVIATION))
-        else:
+        else:  # whole words with a stroke or a full stop between them: ተሾሙ/ወረዱ
             found += (_token(piece, Kind.ETHIOPIC) for piece in _PIECE.finditer(text, *match.span()))
     return found
 
@@ -70,26 +72,19 @@ def _token(match: re.Match[str], kind: Kind) -> Token:
     return Token(unicodedata.normalize("NFC", _IS_INVISIBLE.sub("", match[0])), *match.span(), kind)
 
 
-def _is_abbreviation(joined: str) -> bool:
-    """Tell ጠ/ሚኒስትር from whole words with a stroke or a full stop between them: ተሾሙ/ወረዱ."""
-    pieces = _PIECE.findall(joined)
-    shortened = (re.sub(f"^{_PREFIX}?(?:እ?ነ)?(?=.)", "", piece) for piece in pieces[:-1])
-    return len(pieces[-1]) == 1 or any(len(piece) <= _LONGEST_SHORTENED_PIECE for piece in shortened) or not pieces[1:]
-
-
-@lru_cache(CACHED_WORDS)
+@lru_cache(1 << 16)
 def fold(word: str) -> str:
     """The key of a token. Spellings of one word share it, so exact search compares keys."""
-    if not _ETHIOPIC_RUN.fullmatch(word):
+    if not WORD.fullmatch(word):
         word = _DROPPED_FROM_KEYS.sub("", unicodedata.normalize("NFKD", word).casefold())
-        word = re.sub(r"(?<=[ሀ-ፚ])\.", "/", unicodedata.normalize("NFC", word))
-    return _ETHIOPIC_RUN.sub(_fold_letters, word)
+        word = re.sub(r"(?<=[ሀ-ፚ])[.\\]", "/", unicodedata.normalize("NFC", word))
+    return WORD.sub(_fold_letters, word)
 
 
 def _fold_letters(run: re.Match[str]) -> str:
     sound = pronounce(run[0].replace("ኸ", "ሄ"))
     sound = _ROUNDED_A.sub(_W + _A, sound).replace(_Y + _I, _Y).replace(_I + _Y, _Y)
-    return re.sub("ሺህ+", "ሺ", spell(sound))
+    return _THOUSAND.sub("ሺ", spell(sound))
 
 
 def _keys(words: str) -> frozenset[str]:

@@ -4,6 +4,7 @@ There is no dictionary, so a word has several possible stems and roots. An index
 family makes two words candidates, and `closeness` judges them.
 """
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from math import exp
@@ -18,27 +19,29 @@ CLOSE = 0.3  # forms less close than this are related, but seldom what was meant
 MAX_LETTERS = 24  # a longer word is left whole
 ROOT_MARK = "√"
 
-_MAX_DOUBT = 0.5
 _SURE_DOUBT = 0.13
 _SAME_STEM, _SAME_ROOT = 0.95, 0.8
 _OTHER_VOICE, _OTHER_MANNER, _OTHER_FORM, _OTHER_POLARITY = 0.8, 0.9, 0.95, 0.65
+_OTHER_SPELLING = 0.8
 _SPECIFIC_LETTERS = 5
+_LONG_STEM_LETTERS = 4
+_UNSTEADY = re.compile("[äei]")  # vowels that spellings of one long word differ in: ሚኒስትር, ሚንስትር; ጄኔራል, ጀነራል
+_ROWS = {code: code // 8 for code in range(ord("ሀ"), ord("ፚ") + 1)}
 
 
 def families(key: str) -> tuple[str, ...]:
     """The stems and roots that a word may have, as opaque keys without spaces."""
     if not _is_word(key):
         return (key,)
-    sound = romanise(key)
-    stems = [noun.stem for noun in nouns.analyse(sound) if noun.doubt <= _MAX_DOUBT]
-    return tuple(dict.fromkeys(stems + [ROOT_MARK + verb.root for verb in verbs.analyse(sound)]))
+    as_noun, as_verb = _analyses(key)
+    return tuple(dict.fromkeys([_family(noun.stem) for noun in as_noun] + [ROOT_MARK + verb.root for verb in as_verb]))
 
 
 def stem(key: str) -> str:
-    """The one likeliest stem: the word without the affixes that are fairly sure. It is among its `families`."""
+    """The one likeliest stem, as an opaque key: the word without the affixes that are fairly sure."""
     if not _is_word(key):
         return key
-    return min((noun.stem for noun in nouns.analyse(romanise(key)) if noun.doubt <= _SURE_DOUBT), key=len, default=key)
+    return _family(min((noun.stem for noun in _analyses(key)[0] if noun.doubt <= _SURE_DOUBT), key=len))
 
 
 def closeness(typed: str, said: str) -> float:
@@ -51,8 +54,7 @@ def closeness(typed: str, said: str) -> float:
     close = max(_as_nouns(typed_nouns, said_nouns), _as_verbs(typed_verbs, said_verbs))
     if not close:
         return 0.0
-    typed_letters, said_letters = consonants(romanise(typed)), consonants(romanise(said))
-    shared = _longest_shared_run(typed_letters, said_letters)
+    shared = _longest_shared_run(typed.translate(_ROWS), said.translate(_ROWS))
     close *= 0.85 + 0.3 * shared / (len(typed) + len(said))
     # Whoever types a long inflected word means that word, not every form that shares only its root.
     specific = len(typed) >= _SPECIFIC_LETTERS and not (typed_verbs and typed_verbs[0].bare)
@@ -68,17 +70,24 @@ def _is_word(key: str) -> bool:
 @lru_cache(1 << 14)
 def _analyses(key: str) -> tuple[list[Noun], list[Verb]]:
     sound = romanise(key)
-    return [noun for noun in nouns.analyse(sound) if noun.doubt <= _MAX_DOUBT], verbs.analyse(sound)
+    return nouns.analyse(sound), verbs.analyse(sound)
+
+
+@lru_cache(1 << 14)
+def _family(noun_stem: str) -> str:
+    if noun_stem.startswith("'r") and len(noun_stem) > 3:  # እርዳታ is also ርዳታ
+        noun_stem = noun_stem[1:]
+    return _UNSTEADY.sub("", noun_stem) if len(consonants(noun_stem)) >= _LONG_STEM_LETTERS else noun_stem
 
 
 def _as_nouns(typed: Sequence[Noun], said: Sequence[Noun]) -> float:
     best = 0.0
     for one in typed:
         for other in said:
-            if one.stem != other.stem:
+            if _family(one.stem) != _family(other.stem):
                 continue
-            # An affix that both words have is no guess: it may as well be part of the stem.
             close = _SAME_STEM * (1 - one.doubt) * (1 - other.doubt)
+            close *= _OTHER_SPELLING if one.stem != other.stem else 1
             if one.vowel != other.vowel and ANY_VOWEL not in (one.vowel, other.vowel):
                 close *= _vowel_change(one, other)
             best = max(best, close)
@@ -89,7 +98,7 @@ def _vowel_change(one: Noun, other: Noun) -> float:
     """ሰላም is not ሰላማ, but ውጭ is ውጪ, and a long word is seldom another for its last vowel alone."""
     if {one.vowel, other.vowel} == {"", "i"} and one.stem[-1] in "xcCjZN":
         return 1.0
-    return 0.5 if len(consonants(one.stem)) >= 4 else 0.0
+    return 0.5 if len(consonants(one.stem)) >= _LONG_STEM_LETTERS else 0.0
 
 
 def _as_verbs(typed: Sequence[Verb], said: Sequence[Verb]) -> float:
@@ -98,7 +107,8 @@ def _as_verbs(typed: Sequence[Verb], said: Sequence[Verb]) -> float:
         for other in said:
             if one.root != other.root:
                 continue
-            close = _SAME_ROOT * _sureness(one, typed[0]) * _sureness(other, said[0])
+            # A wrong guess about the typed word spoils every hit, so it counts twice.
+            close = _SAME_ROOT * _sureness(one, typed[0]) ** 2 * _sureness(other, said[0])
             close *= _OTHER_VOICE if one.voice != other.voice else 1
             close *= _OTHER_MANNER if one.mutual != other.mutual else 1
             close *= _OTHER_FORM if one.form != other.form else 1
@@ -108,7 +118,9 @@ def _as_verbs(typed: Sequence[Verb], said: Sequence[Verb]) -> float:
 
 
 def _sureness(verb: Verb, likeliest: Verb) -> float:
-    return exp(-0.15 * (verb.cost - likeliest.cost) - 0.04 * verb.cost)
+    """Nouns fit the patterns of a root with two consonants by chance far more often than those of a longer one."""
+    short = sum(part not in "AWY°" for part in verb.root) < 3
+    return exp(-0.12 * (verb.cost - likeliest.cost) - (0.2 if short else 0.08) * max(0, verb.doubt - 0.8))
 
 
 def _longest_shared_run(one: str, other: str) -> int:

@@ -4,15 +4,18 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from dimts.core.amharic.affixes import Affixes
 from dimts.core.amharic.roman import VOWELS, consonants
 
 ANY_VOWEL = "*"
+MAX_DOUBT = 0.5
 
 # Each affix has a doubt: how often these sounds are only the edge of a longer stem.
 _PREPOSITIONS = {"": 0.0, "yä": 0.01, "bä": 0.04, "lä": 0.04, "kä": 0.04, "'ndä": 0.02, "slä": 0.02, "wädä": 0.02}
 _PREPOSITIONS |= {"'skä": 0.02, "yalä": 0.06, "bästä": 0.02, "'yä": 0.04}
 _GROUPS = {"": 0.0, "yä": 0.01, "'nä": 0.04, "nä": 0.12}  # "each", and "those with"
 _PLURALS = {"oc": 0.0, "woc": 0.0, "yoc": 0.04, "at": 0.14, "an": 0.14, "awi": 0.1, "awit": 0.1, "awyan": 0.1}
+_PLURALS |= {"atoc": 0.04, "anoc": 0.04, "toc": 0.1, "awyanoc": 0.1, "awyoc": 0.1, "awiwoc": 0.1, "wi": 0.1}
 _AFTER_CONSONANT = {"u": 0.02, "wa": 0.02, "itu": 0.02, "itwa": 0.02, "e": 0.1, "h": 0.1, "x": 0.1, "wo": 0.06}
 _AFTER_CONSONANT |= {"acn": 0.01, "achu": 0.01, "acäw": 0.01, "wot": 0.08}
 _AFTER_VOWEL = {"w": 0.03, "wa": 0.03, "ytu": 0.02, "ytwa": 0.02, "yäw": 0.03, "ywa": 0.03, "ye": 0.08, "h": 0.1}
@@ -26,48 +29,39 @@ _SHORT_STEM_DOUBT = 3.0  # many more words begin or end with a given two letters
 class Noun(NamedTuple):
     stem: str  # without its last vowel, which a suffix may replace: አንበሳ, አንበሶች
     vowel: str  # that vowel, "" for none, or ANY_VOWEL where a suffix hides it
-    prefix: str
-    suffix: str
+    start: int  # of the stem in the word
     doubt: float
 
 
 def analyse(sound: str) -> list[Noun]:
-    """Every split of a romanised word that leaves a stem of two letters or more. The whole word is first."""
-    prefixes, suffixes = _tables()
-    size = len(sound)
-    starts = [(at, prefixes[sound[:at]]) for at in range(min(size, 9)) if sound[:at] in prefixes]
-    ends = [(at, suffixes[sound[at:]]) for at in range(size, max(1, size - 13), -1) if sound[at:] in suffixes]
+    """The likely splits of a romanised word that leave a stem of two letters or more. The whole word is first."""
+    affixes = _affixes()
+    ends = []
+    for end, (after_consonant, after_vowel) in affixes.ends(sound):
+        if sound[end - 1] in VOWELS:
+            if after_vowel is not None:
+                ends.append((end - 1, sound[end - 1], after_vowel))
+        elif after_consonant is not None:
+            ends.append((end, ANY_VOWEL if sound[end : end + 1] in ("o", "a") else "", after_consonant))
     found = []
-    for start, prefix_doubt in starts:
-        for end, (after_consonant, after_vowel) in ends:
-            stem, vowel = sound[start:end], ""
-            if not stem:
-                continue
-            if stem[-1] in VOWELS:
-                stem, vowel, doubt = stem[:-1], stem[-1], after_vowel
-            else:
-                doubt = after_consonant
-                if sound[end : end + 1] in ("o", "a", "i"):
-                    vowel = ANY_VOWEL
-            if doubt is None or not stem:
-                continue
-            if stem[0] in VOWELS:
-                if not start or stem[0] != "a":
-                    continue
-                stem = "'" + stem
-            elif start and sound[start - 1] not in VOWELS:
-                continue
-            doubt += prefix_doubt
+    for start, prefix_doubt in affixes.starts(sound):
+        if start and sound[start - 1] not in VOWELS and sound[start] != "a":
+            continue
+        lost = "'" if sound[start] in VOWELS else ""
+        for end, vowel, suffix_doubt in ends:
+            stem, doubt = lost + sound[start:end], prefix_doubt + suffix_doubt
             if len(stem) < 5 and (letters := len(consonants(stem))) < 3:
-                if letters < 2 and (start or end < size):
+                if letters < 2 and (start or found):
                     continue
                 doubt *= _SHORT_STEM_DOUBT
-            found.append(Noun(stem, vowel, sound[:start], sound[end:], doubt))
+            if doubt <= MAX_DOUBT:
+                found.append(Noun(stem, vowel, start, doubt))
     return found
 
 
 @cache
-def _tables() -> tuple[dict[str, float], dict[str, tuple[float | None, float | None]]]:
+def _affixes() -> Affixes[float, tuple[float | None, float | None]]:
+    """A suffix has one doubt after a consonant and one after a vowel, or None where it cannot stand."""
     prefixes: dict[str, float] = {}
     for preposition, group in product(_PREPOSITIONS, _GROUPS):
         if preposition or group != "nä":
@@ -79,9 +73,12 @@ def _tables() -> tuple[dict[str, float], dict[str, tuple[float | None, float | N
     for plural, doubt in _PLURALS.items():
         owners = _AFTER_VOWEL if plural[-1] in VOWELS else _AFTER_CONSONANT
         plurals |= {plural + owner: doubt + more / 2 for owner, more in {"": 0.0, **owners}.items()}
-    after_consonant = _with_endings({**plurals, **_AFTER_CONSONANT, "": 0.0})
+    after_consonant = _with_endings(
+        {s: d for s, d in plurals.items() if s[0] in VOWELS} | {**_AFTER_CONSONANT, "": 0.0}
+    )
     after_vowel = _with_endings({s: d for s, d in plurals.items() if s[0] not in VOWELS} | _AFTER_VOWEL | {"": 0.0})
-    return prefixes, {s: (after_consonant.get(s), after_vowel.get(s)) for s in after_consonant | after_vowel}
+    suffixes = {s: (after_consonant.get(s), after_vowel.get(s)) for s in after_consonant | after_vowel}
+    return Affixes(prefixes, suffixes)
 
 
 def _with_endings(suffixes: dict[str, float]) -> dict[str, float]:

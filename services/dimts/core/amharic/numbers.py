@@ -15,6 +15,7 @@ _SCALES = ((10**12, "ትሪሊዮን"), (10**9, "ቢሊዮን"), (10**6, "ሚሊ
 _ALSO_SAID = {"ሃምሳ": "አምሳ", "ስልሳ": "ስድሳ", "ሚሊዮን": "ሚሊየን", "ቢሊዮን": "ቢሊየን"}
 _PERCENT = ("በመቶ", "ከመቶ", "ፐርሰንት")
 _YEARS = range(1100, 2100)
+_YEARS_BY_HUNDREDS = range(1800, 2000)  # seldom amounts, so this reading comes first
 _NUMBER = re.compile(
     r"(?P<prefix>[ሀ-ፚ]*)(?:(?P<whole>\d[\d,]*)(?:\.(?P<fraction>\d+))?|(?P<numeral>[፩-፼]+))"
     r"(?P<percent> ?%)?(?P<suffix>[ሀ-ፚ]*)"
@@ -26,7 +27,8 @@ def readings(token: str) -> list[str]:
     if not (match := _NUMBER.fullmatch(token)):
         return []
     digits = match["whole"] or str(numeral_value(match["numeral"][:MAX_DIGITS]))
-    said = _whole(digits) if match["fraction"] is None else _decimal(digits, match["fraction"])
+    may_be_year = "," not in digits and not match["percent"]
+    said = _decimal(digits, match["fraction"]) if match["fraction"] else _whole(digits, may_be_year=may_be_year)
     if match["percent"]:
         said = [f"{number} {percent}" for number, percent in product(said, _PERCENT)]
     said += [" ".join(_ALSO_SAID.get(word, word) for word in reading.split()) for reading in said]
@@ -47,7 +49,7 @@ def numeral_value(numeral: str) -> int:
     return total + hundreds + small
 
 
-def _whole(written: str) -> list[str]:
+def _whole(written: str, *, may_be_year: bool = False) -> list[str]:
     digits = written.replace(",", "")
     if len(digits) > MAX_DIGITS:
         return [_digit_by_digit(digits)]
@@ -57,12 +59,12 @@ def _whole(written: str) -> list[str]:
         return [" ".join(pairs), _digit_by_digit(digits), _cardinal(value)]
     full = _cardinal(value)
     said = [full, re.sub("^አንድ (?=መቶ|ሺህ)", "", full)]
-    if value in _YEARS and digits == written:
+    if may_be_year and value in _YEARS:
         by_hundreds = [f"{_cardinal(value // 100)} {_pair(digits[2:])}"] if value % 100 else []
-        if value < 2000:
-            rest = f" {_cardinal(value % 100)}" if value % 100 else ""
-            return [*by_hundreds, *reversed(said), f"{_cardinal(value // 100)} መቶ{rest}"]
-        return said + by_hundreds
+        if value in _YEARS_BY_HUNDREDS:
+            said = by_hundreds + said[::-1]
+        rest = f" {_cardinal(value % 100)}" if value % 100 else ""
+        return said + by_hundreds + ([f"{_cardinal(value // 100)} መቶ{rest}"] if value < 2000 else [])
     return said[::-1] if value < 200 else said
 
 

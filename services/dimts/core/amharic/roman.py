@@ -11,7 +11,7 @@ VOWELS = phonemes.VOWELS
 _SYMBOLS = "_" + CONSONANTS + VOWELS
 _LETTERS = {code: "".join(_SYMBOLS[p] for p in phonemes.pronounce(chr(code))) for code in range(ord("ሀ"), ord("ፚ") + 1)}
 _IDS = {ord(symbol): number for number, symbol in enumerate(_SYMBOLS)}
-_NO_VOWELS = dict.fromkeys(map(ord, VOWELS))
+_VOWEL_BYTES = VOWELS.encode("latin-1")
 
 
 def romanise(word: str) -> str:
@@ -23,8 +23,7 @@ def ethiopic(sound: str) -> str:
 
 
 def consonants(sound: str) -> str:
-    """One for each letter of the written word."""
-    return sound.translate(_NO_VOWELS)
+    return sound.encode("latin-1", "replace").translate(None, _VOWEL_BYTES).decode("latin-1")
 
 
 def join(before: str, after: str) -> str:

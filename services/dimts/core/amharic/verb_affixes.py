@@ -6,8 +6,10 @@ A cost says how unusual a choice is, in rough nats. The cheapest analyses of a w
 from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
+from dimts.core.amharic.affixes import Affixes
 from dimts.core.amharic.roman import VOWELS, join
 
 
@@ -35,11 +37,14 @@ PALATAL = "P"  # a stem whose last ት, ድ, ስ... has become ች, ጅ, ሽ...
 Slot = tuple[Form, str]  # the form, and how the stem ends: "" in a consonant, "a", "ä" or PALATAL
 Costs = dict[str, float]
 
+_BITS = {slot: 1 << bit for bit, slot in enumerate(product(Form, ("", "a", "ä", PALATAL)))}
+
 _PREPOSITIONS = {"": 0, "yä": 0.3, "bä": 1.5, "lä": 2, "kä": 1.5, "'ndä": 0.3, "slä": 0.3, "'skä": 0.5, "wädä": 1}
 _RELATIVES = {preposition + "m": cost / 4 for preposition, cost in _PREPOSITIONS.items() if preposition}
 _CONJUNCTIONS = {"": 0, "s": 0.3, "b": 0.5, "l": 0.5, "'nd": 0, "'sk": 0.3, "'m": 1.5, "m": 2.5} | _RELATIVES
 _VOICES = {"": ("", 0), "tä": ("tä", 0), "'a": ("a", 0.3), "'as": ("as", 0), "'astä": ("as", 0), "'an": ("a", 1)}
 _VOICES |= {"tän": ("tä", 1), "tästä": ("tä", 1), "'ax": ("a", 2), "täx": ("tä", 2)}
+_VOICES |= {"'am": ("a", 2), "täm": ("tä", 2)}  # ን before ብ
 _VOICES_WITH_RADICAL = {"'a": ("", 0), "ta": ("tä", 0), "'asa": ("as", 0), "'asta": ("as", 0.3), "tästa": ("tä", 0.5)}
 
 _PERSONS = {"N": 1, "h": 1.5, "x": 1.5, "at": 1, "n": 1, "achu": 0.5, "acäw": 0.3, "wo": 2, "wot": 2}
@@ -51,7 +56,20 @@ _OWNERS = {"": 0, "u": 0.3, "wa": 1, "e": 1.5, "h": 2, "x": 2, "acn": 0.3, "achu
 
 
 @cache
-def prefixes() -> dict[str, dict[Form, list[Prefix]]]:
+def verb_affixes() -> Affixes[tuple[int, dict[Form, list[Prefix]]], tuple[int, dict[Slot, float]]]:
+    """Each affix with the slots that it fits, as bits, and what it means there."""
+    of_form = {form: bits(slot for slot in _BITS if slot[0] is form) for form in Form}
+    return Affixes(
+        {prefix: (sum(of_form[form] for form in forms), forms) for prefix, forms in _prefixes().items()},
+        {suffix: (bits(slots), slots) for suffix, slots in _suffixes().items()},
+    )
+
+
+def bits(slots: Iterable[Slot]) -> int:
+    return sum({_BITS[slot] for slot in slots})
+
+
+def _prefixes() -> dict[str, dict[Form, list[Prefix]]]:
     table: dict[str, dict[Form, list[Prefix]]] = {}
     for form, negative, inflections in _inflections():
         for written, voice, lost_radical, voice_cost in _voices(form):
@@ -89,8 +107,7 @@ def _inflections() -> Iterable[tuple[Form, bool, Costs]]:
     yield Form.ADJECTIVE, False, {"": 2}
 
 
-@cache
-def suffixes() -> dict[str, dict[Slot, float]]:
+def _suffixes() -> dict[str, dict[Slot, float]]:
     """A stem's last vowel counts as part of the suffix, which often replaces it."""
     table: dict[str, dict[Slot, float]] = {}
     for form, stem_ends, costs in _conjugations():
@@ -129,6 +146,7 @@ def _conjugations() -> Iterable[tuple[Form, tuple[str, ...], Costs]]:
     yield Form.AGENT, either, _product({"i": 0}, noun)
     yield Form.AGENT, (PALATAL,), _OWNERS | _product({"oc": 0}, _OWNERS)
     yield Form.ADJECTIVE, plain, {"": 0}
+    yield Form.ADJECTIVE, ("a",), {"a": 0}
 
 
 def _with_objects(subjects: Costs) -> Costs:

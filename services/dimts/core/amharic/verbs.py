@@ -11,8 +11,8 @@ from functools import cache, lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from dimts.core.amharic.roman import CONSONANTS, VOWELS
-from dimts.core.amharic.verb_affixes import PALATAL, Form, Slot, prefixes, suffixes
+from dimts.core.amharic.roman import CONSONANTS, VOWELS, consonants
+from dimts.core.amharic.verb_affixes import PALATAL, Form, Slot, bits, verb_affixes
 
 MARGIN = 2.0  # analyses that cost this much more than the best are dropped
 MAX_COST = 6.0
@@ -29,9 +29,9 @@ _PATTERNS = {
         "1ä23 123 +1a23 +1ä2a23",
         "12ä3 1ä2ä3 ~1ä2ä3 +1a2ä3 ~+1a2ä3 +1ä2a2ä3 ~+1ä2a2ä3",
         "1ä2a3 12a3 +1a2a3 +1ä2a2a3",
-        "12u3",
+        "12u3 1ä2i3 1ä2a3a",
     ),
-    "122": (0.7, "", "1ä2", "?1ä2 ?12", "1ä2 12 +1a2", "", "", ""),
+    "122": (0.7, "", "1ä2", "?1ä2 ?12", "1ä2 ?12 +1a2", "", "", ""),
     "1234": (
         1.0,
         "1ä2ä3ä4 +1ä2a3ä4 ?+1ä2ä3a3ä4 ?+1ä23a3ä4",
@@ -40,7 +40,7 @@ _PATTERNS = {
         "1ä234 +1ä2a34",
         "1ä23ä4 ~1ä23ä4 +1ä2a3ä4 ~+1ä2a3ä4",
         "1ä23a4 +1ä2a3a4",
-        "123u4",
+        "123u4 1ä23a4a",
     ),
     "1233": (1.7, "", "1ä2ä3", "?1ä23", "1ä23 +1ä2a3", "", "", ""),
     "12345": (3.0, "1ä23ä4ä5", "1ä23ä45 ~1ä23ä4ä5", "1ä2345", "1ä2345", "1ä234ä5", "1ä234a5", ""),
@@ -51,8 +51,8 @@ _PATTERNS = {
         "12a 1ä2a ~1ä2a +1a2a ~+1a2a +1ä2a2a ~+1ä2a2a",
         "1ä2t 12t +1a2t +1ä2a2t",
         "12at 1ä2at ~1ä2at +1a2at ~+1a2at +1ä2a2at ~+1ä2a2at",
-        "1ä2 12 +1a2 +1ä2a2",
-        "?12u",
+        "1ä2 ?12 +1a2 +1ä2a2",
+        "",
     ),
     "123A": (
         1.6,
@@ -62,7 +62,7 @@ _PATTERNS = {
         "1ä23t +1ä2a3t",
         "1ä23at +1ä2a3at",
         "1ä23 +1ä2a3",
-        "?123u",
+        "",
     ),
     "12Y": (
         1.0,
@@ -71,8 +71,8 @@ _PATTERNS = {
         "12 1ä2 +1a2 +1ä2a2",
         "1ä2t 12t +1a2t +1ä2a2t",
         "12ät 1ä2ät +1a2ät +1ä2a2ät",
-        "1ä2 12 +1a2",
-        "?12u",
+        "1ä2 ?12 +1a2",
+        "",
     ),
     "123Y": (
         1.8,
@@ -82,9 +82,9 @@ _PATTERNS = {
         "1ä23t +1ä2a3t",
         "1ä23ät +1ä2a3ät",
         "1ä23 +1ä2a3",
-        "?123u",
+        "",
     ),
-    "1A2": (1.0, "1a2", "12 ~1a2", "1a2 12", "12 1a2", "1a2", "1a2", ""),
+    "1A2": (1.0, "1a2 +1a1a2", "12 ~1a2 +1a12 ~+1a1a2", "1a2 12 +1a12", "12 1a2 +1a12", "1a2 +1a1a2", "1a2", ""),
     "1W2": (1.0, "1o2", "1o2", "1u2 1o2", "1o2 1u2", "1o2", "1wa2", ""),
     "1Y2": (1.5, "1e2 ?1ä2", "1e2 ?1ä2", "1i2 ?12", "1e2 1i2 ?1ä2 ?12", "1e2 ?1ä2", "1ya2 ?1a2", ""),
     "A12": (0.6, "1ä2 +1a1ä2", "12 1ä2 +1a12", "1ä2 12", "12 +1a12", "1ä2 +1a1ä2", "1a2", "1u2"),
@@ -94,8 +94,23 @@ _PATTERNS = {
 _MARK_COSTS = {"~": 0.2, "+": 0.6, "?": 1.2}
 _SHAPE = str.maketrans(CONSONANTS, "C" * len(CONSONANTS))
 _UNPALATAL = {"c": "t", "j": "d", "C": "T", "x": "s", "Z": "z", "N": "n", "y": "l"}
+# ት for every consonant that the patterns treat alike, and ች for every palatal: an outline fits all that its stem does.
+_OUTLINE = str.maketrans({sound: "c" if sound in _UNPALATAL else "t" for sound in CONSONANTS if sound not in "'w"})
 _ROUNDING = re.compile("o|u(?=.)|(?<=[^äuiaeo])w(?=a)")
-_LONGEST_PREFIX, _LONGEST_SUFFIX = 13, 15
+_AFFIX_LETTER_CREDIT = 0.5
+_MUTUAL_ALONE = 0.6  # such a stem mostly follows ተ or አ
+_Y_FOR_L = 0.7  # ገዳይ is from ገደለ, but most words that end in ይ are from no such root
+_LONGEST_STEM = 9
+# Roots that Amharic seldom or never has, with what they cost.
+_ODD_ROOTS = (
+    (re.compile("[pvP]"), 3.0),  # sounds of borrowed words
+    (re.compile("^y(?!Az)"), 2.5),
+    (re.compile(r"^(.)\1"), 0.8),
+    (re.compile("^[tb][^AWY]{3}"), 0.7),  # more often a prefix and a shorter root
+    (re.compile("[xcCjZNw]$|[cCjZN]A$"), 1.6),
+    (re.compile("^(?!sT|qr)[^A]+[^xcCjZNy]Y$"), 2.0),  # but for ሰጠ and ቀረ, only these sounds come before a lost Y
+    (re.compile("^A[^yxC]Y$"), 2.5),
+)
 
 
 class Verb(NamedTuple):
@@ -106,6 +121,7 @@ class Verb(NamedTuple):
     mutual: bool
     negative: bool
     bare: bool  # the form that a dictionary lists
+    doubt: float  # its cost, less a credit for affixes, which a noun would have only by chance
 
 
 class _Stem(NamedTuple):
@@ -123,36 +139,46 @@ class _Pattern(NamedTuple):
 
 def analyse(sound: str) -> list[Verb]:
     """The likely readings of a romanised word as a verb, the cheapest first."""
-    befores, afters, size = prefixes(), suffixes(), len(sound)
-    starts = [(at, befores[sound[:at]]) for at in range(min(size, _LONGEST_PREFIX)) if sound[:at] in befores]
-    ends = [(at, afters[sound[at:]]) for at in range(size, max(0, size - _LONGEST_SUFFIX), -1) if sound[at:] in afters]
+    affixes = verb_affixes()
+    ends, outline = affixes.ends(sound), sound.translate(_OUTLINE)
     found: list[Verb] = []
-    for start, beginnings in starts:
-        for end, endings in ends:
-            if start >= end or sound[start] in VOWELS or sound[end - 1] in VOWELS:
+    for start, (prefix_slots, beginnings) in affixes.starts(sound):
+        for end, (suffix_slots, endings) in ends:
+            slots = prefix_slots & suffix_slots
+            if not (slots and 0 < end - start <= _LONGEST_STEM and slots & _possible_slots(outline[start:end])):
                 continue
             for slot, stem in _stems(sound[start:end]):
-                if slot not in endings:
+                if slot not in endings or (form := slot[0]) not in beginnings:
                     continue
-                for prefix in beginnings.get(slot[0], ()):
+                for prefix in beginnings[form]:
                     if prefix.lost_radical != (stem.root[0] == "A") or (stem.passive and prefix.voice[:1] == "a"):
                         continue
                     voice = "tä" if stem.passive else prefix.voice
-                    cost = prefix.cost + stem.cost + endings[slot]
-                    bare = slot[0] is Form.PERFECTIVE and prefix.bare and sound[end:] == (slot[1] or "ä")
-                    found.append(Verb(cost, stem.root, slot[0], voice, stem.mutual, prefix.negative, bare))
+                    cost = prefix.cost + stem.cost + endings[slot] + (_MUTUAL_ALONE if stem.mutual and not voice else 0)
+                    if cost <= MAX_COST:
+                        bare = form is Form.PERFECTIVE and prefix.bare and sound[end:] == (slot[1] or "ä")
+                        doubt = cost - _AFFIX_LETTER_CREDIT * len(consonants(sound[:start] + sound[end:]))
+                        found.append(Verb(cost, stem.root, form, voice, stem.mutual, prefix.negative, bare, doubt))
     if not found:
         return found
     found.sort(key=itemgetter(0))
-    limit = min(MAX_COST, found[0].cost + MARGIN)
+    limit = found[0].cost + MARGIN
     return [verb for verb in found if verb.cost <= limit]
+
+
+@lru_cache(1 << 14)
+def _possible_slots(outline: str) -> int:
+    """Outlines are few, so this rules most splits out at the cost of one look-up."""
+    return bits(slot for slot, _ in _stems(outline))
 
 
 @lru_cache(1 << 16)
 def _stems(stem: str) -> list[tuple[Slot, _Stem]]:
     found = list(_fits(stem))
     if plain := _UNPALATAL.get(stem[-1]):
-        found += (((form, PALATAL), fit) for (form, end), fit in _fits(stem[:-1] + plain) if not end)
+        more = _Y_FOR_L * (plain == "l")
+        fits = _fits(stem[:-1] + plain)
+        found += (((form, PALATAL), fit._replace(cost=fit.cost + more)) for (form, end), fit in fits if not end)
     return found
 
 
@@ -165,8 +191,15 @@ def _fits(stem: str) -> Iterator[tuple[Slot, _Stem]]:
     for spelling, rounded in spellings:
         for pattern in _patterns().get(spelling.translate(_SHAPE), ()):
             if match := pattern.stem.fullmatch(spelling):
-                root = pattern.root.format("", *match.groups()) + rounded
-                yield from ((slot, _Stem(root, *rest)) for slot, *rest in pattern.uses)
+                root = pattern.root.format("", *match.groups())
+                odd = _oddness(root)
+                for slot, passive, mutual, cost in pattern.uses:
+                    yield slot, _Stem(root + rounded, passive, mutual, cost + odd)
+
+
+@lru_cache(1 << 14)
+def _oddness(root: str) -> float:
+    return sum(cost for pattern, cost in _ODD_ROOTS if pattern.search(root))
 
 
 @cache
