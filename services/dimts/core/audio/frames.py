@@ -1,5 +1,6 @@
 """Decodes a file's sound packet by packet, and goes on past damage with later times kept in place."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,8 +14,12 @@ from dimts.core.domain.errors import UnreadableError
 _RATES = range(4_000, 768_001)
 _BARE_FORMATS = ("mp3", "aac")  # frames with no container around them, and so with no times of their own
 _SHORTEST_HOLE_SECONDS = 0.1  # below this, times merely jitter
-_LONGEST_HOLE_SECONDS = 30.0  # above this, the file's clock was set anew
+_LONGEST_HOLE_SECONDS = 30.0
+_LONGEST_JITTER_SECONDS = 1.0
+_TAGS = (b"ID3", b"TAG", b"APETAGEX")
 _MAX_FAILED_READS = 100  # in a row; some demuxers fail for ever at one place
+
+Frames = list[av.AudioFrame] | None  # of one packet; None if it could not be decoded
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,35 +41,22 @@ class SoundFrames:
         for stream in container.streams:
             if stream is not self._stream:
                 stream.discard = Discard.all
+        if self._stream.codec_context.name == "flac":  # or damage is decoded as a burst of noise
+            self._stream.codec_context.options = {"err_detect": "crccheck+explode"}
         self._container = container
-        self._bare = container.format.name in _BARE_FORMATS
-        self._good_bytes, self._good_seconds = 0, 0.0
+        self._timeline = _TimelineByBytes() if container.format.name in _BARE_FORMATS else _TimelineByClock()
         self.damaged_packets = 0
-
-    @property
-    def any_sound(self) -> bool:
-        return self._good_seconds > 0
+        self.any_sound = False
 
     def __iter__(self) -> Iterator[av.AudioFrame | Gap]:
-        expected: float | None = None  # where the next frame should start, on the file's own clock
         for packet in self._packets():
             frames = self._decoded(packet)
             seconds = sum(frame.samples / frame.sample_rate for frame in frames or ())
-            if self._bare and packet.size and (frames is None or memoryview(packet)[0] != 0xFF):
-                self.damaged_packets += 1
-                yield Gap(max(0.0, self._seconds_in(packet) - seconds))
-            elif frames is None:
-                self.damaged_packets += 1  # the next frame's time shows how much was lost
-            else:
-                self._good_bytes += packet.size
-                self._good_seconds += seconds
-            if frames and not self._bare and frames[0].pts is not None:
-                start = frames[0].time
-                if expected is not None and start - expected > _SHORTEST_HOLE_SECONDS:
-                    if start - expected < _LONGEST_HOLE_SECONDS:
-                        yield Gap(start - expected)
-                    expected = None
-                expected = (start if expected is None or start < expected else expected) + seconds
+            lost = self._timeline.seconds_lost_before(packet, frames, seconds)
+            self.damaged_packets += frames is None or lost > 0
+            self.any_sound |= seconds > 0
+            if lost > 0:
+                yield Gap(lost)
             yield from frames or ()
 
     def _packets(self) -> Iterator[av.Packet]:
@@ -79,15 +71,42 @@ class SoundFrames:
                 self.damaged_packets += not failed_reads
                 failed_reads += 1
 
-    def _decoded(self, packet: av.Packet) -> list[av.AudioFrame] | None:
+    def _decoded(self, packet: av.Packet) -> Frames:
         try:
             frames = self._stream.decode(packet)
         except DAMAGE:
             return None
         return frames if all(frame.sample_rate in _RATES for frame in frames) else None
 
-    def _seconds_in(self, damaged: av.Packet) -> float:
-        """Damage comes joined to the next whole frame, so its size tells its length. So does a joined file's tag."""
-        if not self._good_bytes or bytes(damaged).startswith((b"ID3", b"TAG", b"APETAGEX")):
+
+class _TimelineByClock:
+    """For containers that give each packet a time."""
+
+    def __init__(self) -> None:
+        self._due = -math.inf  # where the next frame should start
+
+    def seconds_lost_before(self, packet: av.Packet, frames: Frames, seconds: float) -> float:
+        start = frames[0].time if frames else None
+        late = 0.0 if start is None else start - self._due
+        if start is not None and not -_LONGEST_JITTER_SECONDS < late < _LONGEST_HOLE_SECONDS:
+            self._due, late = start, 0.0  # the file's clock has begun, or was set anew
+        lost = late if late > _SHORTEST_HOLE_SECONDS else 0.0
+        self._due += lost + seconds
+        return lost
+
+
+class _TimelineByBytes:
+    """For bare frames, where only the number of bytes lost tells how long they lasted."""
+
+    def __init__(self) -> None:
+        self._good_bytes, self._good_seconds = 0, 0.0
+
+    def seconds_lost_before(self, packet: av.Packet, frames: Frames, seconds: float) -> float:
+        if frames is not None and (not packet.size or memoryview(packet)[0] == 0xFF):
+            self._good_bytes += packet.size
+            self._good_seconds += seconds
             return 0.0
-        return min(_LONGEST_HOLE_SECONDS, damaged.size * self._good_seconds / self._good_bytes)
+        if bytes(packet).startswith(_TAGS):  # where two files were joined; a tag and its picture take no time
+            return 0.0
+        lasted = packet.size * self._good_seconds / max(1, self._good_bytes)
+        return min(_LONGEST_HOLE_SECONDS, lasted - seconds)  # damage comes joined to the next whole frame
