@@ -4,7 +4,6 @@ from typing import Generic, TypeVar
 
 from dimts.core.amharic.phonemes import is_vowel, pronounce, spell
 
-
 Before = TypeVar("Before")
 After = TypeVar("After")
 

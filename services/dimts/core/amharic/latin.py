@@ -88,15 +88,19 @@ _LONGEST_FIRST = re.compile("|".join(sorted(_SPELLINGS, key=len, reverse=True)))
 _LATIN_WORD = re.compile("[A-Za-zÀ-ɏḀ-ỿ]+(?:['`´‘’ʼ][A-Za-zÀ-ɏḀ-ỿ]*)*")
 _MARKED = str.maketrans({"š": "sh", "č": "ch", "ž": "zh", "ǧ": "j", "ə": "i", "ǝ": "i", "ä": "e", "ē": "é", "è": "é"})
 _READING_RULES = (
+    ("^i(?=t[yi])", "'I"),  # Ityopya; a capital keeps an i from the rule for the sixth order
     ("^[äi]", "'"),  # Endale, inde
     ("(?<=[aäo])i", "y"),  # Haile
     ("(?<=[aä])u|u(?=a)", "w"),  # Guad
     ("i(?=[aäou])", "y"),  # Mariam
-    ("(?<=w)o", "ä"),  # Worku
-    ("(?<=h)ä(?=.)", "a"),
-    ("i(?=[^äuiaeo]{2}|y)", ""),  # timhirt
-    ("(?<=[hy])ä$", "e"),
-    ("(?<=[äuiaeo])ä", "'e"),  # Mikael
+    ("(?<=w)o(?!c)", "ä"),  # Worku
+    ("(?<=w)u", ""),  # wuha
+    ("(?<=^h)ä(?=.)", "e"),  # hede
+    ("(?<=^yäm)i|(?<=[aä].)i(?=[tksm]$)", "I"),  # yemisera, Addis, tarik
+    ("i(?=.)", ""),  # timhirt
+    ("(?<=[hy])ä$", "e"),  # Tesfaye
+    ("(?<=[äuaeo])ä", "'e"),  # Mikael
+    ("I", "i"),
 )
 
 

@@ -19,13 +19,13 @@ CLOSE = 0.3  # forms less close than this are related, but seldom what was meant
 MAX_LETTERS = 24  # a longer word is left whole
 ROOT_MARK = "√"
 
-_SURE_DOUBT = 0.13
+_SURE_DOUBT, _SURE_DOUBT_OF_SHORT = 0.145, 0.33
+_PREPOSITIONS = re.compile("^(?:(?:[የበለከ]|እንደ|ስለ|ወደ|እስከ)(?=..))+")
 _SAME_STEM, _SAME_ROOT = 0.95, 0.8
 _OTHER_VOICE, _OTHER_MANNER, _OTHER_FORM, _OTHER_POLARITY = 0.8, 0.9, 0.95, 0.65
 _OTHER_SPELLING = 0.8
 _SPECIFIC_LETTERS = 5
 _LONG_STEM_LETTERS = 4
-_UNSTEADY = re.compile("[äei]")  # vowels that spellings of one long word differ in: ሚኒስትር, ሚንስትር; ጄኔራል, ጀነራል
 _ROWS = {code: code // 8 for code in range(ord("ሀ"), ord("ፚ") + 1)}
 
 
@@ -33,15 +33,30 @@ def families(key: str) -> tuple[str, ...]:
     """The stems and roots that a word may have, as opaque keys without spaces."""
     if not _is_word(key):
         return (key,)
-    as_noun, as_verb = _analyses(key)
-    return tuple(dict.fromkeys([_family(noun.stem) for noun in as_noun] + [ROOT_MARK + verb.root for verb in as_verb]))
+    sound = romanise(key)
+    stems = [_family(noun.stem) for noun in nouns.analyse(sound)]
+    return tuple(dict.fromkeys(stems + [ROOT_MARK + verb.root for verb in verbs.analyse(sound)]))
 
 
 def stem(key: str) -> str:
-    """The one likeliest stem, as an opaque key: the word without the affixes that are fairly sure."""
+    """One opaque key for a word with any preposition, plural, owner or article.
+
+    Affixes are stripped until none is left, real or not, so that ለውጥ and በለውጡ come to the same end.
+    """
     if not _is_word(key):
         return key
-    return _family(min((noun.stem for noun in _analyses(key)[0] if noun.doubt <= _SURE_DOUBT), key=len))
+    sound = romanise(_PREPOSITIONS.sub("", key))
+    while True:
+        found = (noun for noun in nouns.analyse(sound, prefixed=False) if noun.doubt <= _sure_doubt(noun))
+        shortest = min(found, key=lambda noun: (len(noun.stem), noun.vowel not in ("", ANY_VOWEL)))
+        before, sound = sound, shortest.stem + shortest.vowel.removesuffix(ANY_VOWEL)
+        if sound == before:
+            # A short word needs its last vowel: አስር is not አስራ.
+            return _family(shortest.stem) if len(consonants(sound)) >= _LONG_STEM_LETTERS else sound
+
+
+def _sure_doubt(noun: Noun) -> float:
+    return _SURE_DOUBT_OF_SHORT if len(consonants(noun.stem)) < 3 else _SURE_DOUBT
 
 
 def closeness(typed: str, said: str) -> float:
@@ -73,18 +88,21 @@ def _analyses(key: str) -> tuple[list[Noun], list[Verb]]:
     return nouns.analyse(sound), verbs.analyse(sound)
 
 
-@lru_cache(1 << 14)
 def _family(noun_stem: str) -> str:
     if noun_stem.startswith("'r") and len(noun_stem) > 3:  # እርዳታ is also ርዳታ
         noun_stem = noun_stem[1:]
-    return _UNSTEADY.sub("", noun_stem) if len(consonants(noun_stem)) >= _LONG_STEM_LETTERS else noun_stem
+    if len(consonants(noun_stem)) < _LONG_STEM_LETTERS:
+        return noun_stem
+    # Spellings of one long word differ in these vowels: ሚኒስትር and ሚንስትር, ጄኔራል and ጀነራል.
+    return noun_stem.replace("ä", "").replace("e", "").replace("i", "")
 
 
 def _as_nouns(typed: Sequence[Noun], said: Sequence[Noun]) -> float:
     best = 0.0
     for one in typed:
+        family = _family(one.stem)
         for other in said:
-            if _family(one.stem) != _family(other.stem):
+            if family != _family(other.stem):
                 continue
             close = _SAME_STEM * (1 - one.doubt) * (1 - other.doubt)
             close *= _OTHER_SPELLING if one.stem != other.stem else 1

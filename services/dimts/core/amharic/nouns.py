@@ -29,11 +29,10 @@ _SHORT_STEM_DOUBT = 3.0  # many more words begin or end with a given two letters
 class Noun(NamedTuple):
     stem: str  # without its last vowel, which a suffix may replace: አንበሳ, አንበሶች
     vowel: str  # that vowel, "" for none, or ANY_VOWEL where a suffix hides it
-    start: int  # of the stem in the word
     doubt: float
 
 
-def analyse(sound: str) -> list[Noun]:
+def analyse(sound: str, *, prefixed: bool = True) -> list[Noun]:
     """The likely splits of a romanised word that leave a stem of two letters or more. The whole word is first."""
     affixes = _affixes()
     ends = []
@@ -44,7 +43,7 @@ def analyse(sound: str) -> list[Noun]:
         elif after_consonant is not None:
             ends.append((end, ANY_VOWEL if sound[end : end + 1] in ("o", "a") else "", after_consonant))
     found = []
-    for start, prefix_doubt in affixes.starts(sound):
+    for start, prefix_doubt in affixes.starts(sound) if prefixed else [(0, 0.0)]:
         if start and sound[start - 1] not in VOWELS and sound[start] != "a":
             continue
         lost = "'" if sound[start] in VOWELS else ""
@@ -55,7 +54,7 @@ def analyse(sound: str) -> list[Noun]:
                     continue
                 doubt *= _SHORT_STEM_DOUBT
             if doubt <= MAX_DOUBT:
-                found.append(Noun(stem, vowel, start, doubt))
+                found.append(Noun(stem, vowel, doubt))
     return found
 
 

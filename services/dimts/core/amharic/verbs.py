@@ -12,7 +12,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from dimts.core.amharic.roman import CONSONANTS, VOWELS, consonants
-from dimts.core.amharic.verb_affixes import PALATAL, Form, Slot, bits, verb_affixes
+from dimts.core.amharic.verb_affixes import PALATAL, Form, Prefix, Slot, bits, verb_affixes
 
 MARGIN = 2.0  # analyses that cost this much more than the best are dropped
 MAX_COST = 6.0
@@ -139,31 +139,31 @@ class _Pattern(NamedTuple):
 
 def analyse(sound: str) -> list[Verb]:
     """The likely readings of a romanised word as a verb, the cheapest first."""
+    found: list[Verb] = []
+    for cost, (form, last_vowel), prefix, stem, start, end in sorted(_splits(sound), key=itemgetter(0)):
+        if cost > MAX_COST or (found and cost > found[0].cost + MARGIN):
+            break
+        bare = prefix.bare and form is Form.PERFECTIVE and sound[end:] == (last_vowel or "ä")
+        doubt = cost - _AFFIX_LETTER_CREDIT * len(consonants(sound[:start] + sound[end:]))
+        voice = "tä" if stem.passive else prefix.voice
+        found.append(Verb(cost, stem.root, form, voice, stem.mutual, prefix.negative, bare, doubt))
+    return found
+
+
+def _splits(sound: str) -> Iterator[tuple[float, Slot, Prefix, _Stem, int, int]]:
     affixes = verb_affixes()
     ends, outline = affixes.ends(sound), sound.translate(_OUTLINE)
-    found: list[Verb] = []
     for start, (prefix_slots, beginnings) in affixes.starts(sound):
         for end, (suffix_slots, endings) in ends:
             slots = prefix_slots & suffix_slots
             if not (slots and 0 < end - start <= _LONGEST_STEM and slots & _possible_slots(outline[start:end])):
                 continue
             for slot, stem in _stems(sound[start:end]):
-                if slot not in endings or (form := slot[0]) not in beginnings:
-                    continue
-                for prefix in beginnings[form]:
+                for prefix in beginnings.get(slot[0], ()) if slot in endings else ():
                     if prefix.lost_radical != (stem.root[0] == "A") or (stem.passive and prefix.voice[:1] == "a"):
                         continue
-                    voice = "tä" if stem.passive else prefix.voice
-                    cost = prefix.cost + stem.cost + endings[slot] + (_MUTUAL_ALONE if stem.mutual and not voice else 0)
-                    if cost <= MAX_COST:
-                        bare = form is Form.PERFECTIVE and prefix.bare and sound[end:] == (slot[1] or "ä")
-                        doubt = cost - _AFFIX_LETTER_CREDIT * len(consonants(sound[:start] + sound[end:]))
-                        found.append(Verb(cost, stem.root, form, voice, stem.mutual, prefix.negative, bare, doubt))
-    if not found:
-        return found
-    found.sort(key=itemgetter(0))
-    limit = found[0].cost + MARGIN
-    return [verb for verb in found if verb.cost <= limit]
+                    alone = _MUTUAL_ALONE if stem.mutual and not (stem.passive or prefix.voice) else 0
+                    yield prefix.cost + stem.cost + endings[slot] + alone, slot, prefix, stem, start, end
 
 
 @lru_cache(1 << 14)
