@@ -23,10 +23,19 @@ app = App(
 
 # Each command as "module:function" under dimts.cli. The function returns the exit status, or None for 0.
 _COMMANDS: dict[str, list[str]] = {
-    "Collect and search": ["search:search", "serve:serve"],
-    "Look after a collection": ["reindex:reindex", "keys:keys"],
+    "Collect and search": ["add:add", "search:search", "serve:serve"],
+    "Look after a collection": [
+        "status:status",
+        "sources:sources",
+        "repair:retry",
+        "repair:accept",
+        "repair:remove",
+        "reindex:reindex",
+        "keys:keys",
+    ],
     "Work on files": ["transcribe:transcribe", "detect:detect"],
     "Improve recognition": [
+        "lm:lm",
         "train:train",
         "evaluate:eval",
         "reprocess:reprocess",

@@ -22,10 +22,14 @@ class Adopted(msgspec.Struct, frozen=True):
     favoured: tuple[str, ...] = ()
     format: int = FORMAT
 
+    @property
+    def key(self) -> str:
+        return _MODELS + self.model
+
     def language_model(self, blobs: Blobs) -> LanguageModel:
         if not self.model:
             return bundled_language_model()
-        with blobs.local(_MODELS + self.model) as path:
+        with blobs.local(self.key) as path:
             return LanguageModel.load(path)
 
     def decoder(self, blobs: Blobs) -> Decoder:
@@ -47,11 +51,11 @@ def adopted(blobs: Blobs) -> Adopted:
 
 def adopt(blobs: Blobs, choice: Adopted, model_file: Path | None = None) -> None:
     """`model_file` is a scratch file that holds the model named by the choice, if that is not stored yet."""
-    spared = {_MODELS + choice.model}
+    spared = {choice.key}
     with suppress(UnreadableError):
-        spared.add(_MODELS + adopted(blobs).model)  # a worker may be about to load it
+        spared.add(adopted(blobs).key)  # a worker may be about to load it
     if model_file:
-        blobs.move_in(_MODELS + choice.model, model_file)
+        blobs.move_in(choice.key, model_file)
     blobs.write(_CHOICE, msgspec.json.encode(choice))
     for key in set(blobs.keys(_MODELS)) - spared:
         blobs.delete(key)

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -38,6 +39,13 @@ class Corpus:
             if number == len(spellings):
                 spellings.append(spelled[form])
         return cls(list(numbers), spellings, word_of[tokens])
+
+    def with_words(self, words: Nodes) -> Self:
+        """Another text in the same words, less those that it does not use."""
+        used = np.bincount(words, minlength=len(self.sounds)) > 0
+        used[END] = True
+        sounds, spellings = list(compress(self.sounds, used)), list(compress(self.spellings, used))
+        return type(self)(sounds, spellings, (np.cumsum(used, dtype=np.int32) - 1)[words])
 
     @property
     def counts(self) -> NDArray[np.int64]:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dimts.core.amharic.phonemes import BLANK, spell
+from dimts.core.amharic.phonemes import BLANK
 from dimts.core.domain.transcript import Word
 from dimts.core.speech.acoustic import FRAME_MS, LogProbs
 from dimts.core.speech.beam import Weights, search
+from dimts.core.speech.favoured import favoured_forms, favouring
 from dimts.core.speech.language_model import LanguageModel
 from dimts.core.speech.readings import best_reading
+from dimts.core.speech.spelling import usual_spelling
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +37,8 @@ class Decoder:
         self, language_model: LanguageModel, favoured: Sequence[str] = (), settings: Settings | None = None
     ) -> None:
         self._model = language_model
-        self._forest = language_model.forest
+        self._forest = favouring(language_model.forest, favoured)
+        self._favoured = favoured_forms(favoured)
         self._settings = chosen = settings or Settings()
         self._weights = Weights(chosen.beam, *(float(getattr(chosen, name)) for name in Weights._fields[1:]))
 
@@ -44,7 +47,7 @@ class Decoder:
         heard, sounds = self.reading(log_probs)
         return [
             Word(
-                self._model.lexicon.spelling(sound) or spell(sound),
+                self._favoured.get(sound) or usual_spelling(self._model.lexicon, sound),
                 start_ms + int(word["first"]) * FRAME_MS,
                 start_ms + (int(word["last"]) + 1) * FRAME_MS,
                 round(min(1.0, float(word["posterior"])), 3),

@@ -113,9 +113,19 @@ class LanguageModel:
 
     def word_scores(self, sounds: Sequence[bytes]) -> NDArray[np.float64]:
         """The log probability of each word after those before it, by phonemes. The empty word ends a sentence."""
-        text = np.frombuffer(bytes([BOUNDARY]).join([b"", *sounds, b""]), np.uint8)
-        by_tree = np.add.reduceat(walk(self.forest, text), np.flatnonzero(text == BOUNDARY)[:-1] + 1, dtype=np.float64)
+        text = _text(sounds)
+        starts = np.flatnonzero(text == BOUNDARY)[:-1] + 1
+        by_tree = np.add.reduceat(walk(self.forest, text)[0], starts, dtype=np.float64)
         return np.asarray(np.logaddexp.reduce(by_tree + np.log(self.forest.shares), axis=1))
+
+    def sentence_ends(self, sounds: Sequence[bytes]) -> NDArray[np.float32]:
+        """For each word, the probability that a sentence ends with it."""
+        text = _text(sounds)
+        return np.asarray(walk(self.forest, text)[1][text == BOUNDARY][1:] @ self.forest.shares)
+
+
+def _text(sounds: Sequence[bytes]) -> NDArray[np.uint8]:
+    return np.frombuffer(bytes([BOUNDARY]).join([b"", *sounds, b""]), np.uint8)
 
 
 @cache

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from dimts.core.amharic.phonemes import BOUNDARY
 from dimts.core.speech.kneser_ney import Estimate, Floats
 from dimts.core.speech.ngram_counts import Nodes
 
@@ -108,13 +109,15 @@ def advance(forest: Forest, tree: int, context: Nodes, symbol: int, after: Nodes
 
 
 @njit(cache=True, nogil=True)
-def walk(forest: Forest, text: Bytes) -> Floats:
-    """The log probability of each symbol of a text under each tree."""
+def walk(forest: Forest, text: Bytes) -> tuple[Floats, Floats]:
+    """Under each tree: the log probability of each symbol of a text, and the probability that a boundary follows it."""
     scores = np.empty((len(text), len(forest.roots)), np.float32)
+    boundaries = np.empty_like(scores)
     for tree in range(len(forest.roots)):
         context, after = np.zeros(LONGEST + 1, np.int32), np.zeros(LONGEST + 1, np.int32)
         for place in range(len(text)):
             scores[place, tree] = np.log(chance(forest, tree, context, text[place]))
             advance(forest, tree, context, text[place], after)
             context, after = after, context
-    return scores
+            boundaries[place, tree] = chance(forest, tree, context, np.uint8(BOUNDARY))
+    return scores, boundaries

@@ -1,0 +1,1 @@
+"""Language models from web pages and text files. Needs no torch."""
