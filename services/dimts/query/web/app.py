@@ -11,9 +11,9 @@ from starlette.routing import BaseRoute, Mount, Route
 from dimts.core.domain.errors import InvalidError, NotFoundError, TransientError
 from dimts.core.domain.store import Store
 from dimts.query.api.visible import RemovedError
+from dimts.query.coverage import CoverageCache
 from dimts.query.search.searcher import Searcher
 from dimts.query.web import assets, exports, recording_pages, search_pages
-from dimts.query.web.coverage import CoverageCache
 from dimts.query.web.form import objection
 from dimts.query.web.visit import Site, Visit
 

@@ -12,10 +12,14 @@ _TIMELINE_STEPS = 200  # finer than a finger can tell apart, and a limit on the 
 _MOST_LABELS = 4
 
 
-def ticks(starts_ms: Iterable[int], duration_ms: int) -> str:
-    """A path with an upright stroke for each match, in a box 200 wide and 24 high."""
-    steps = {min(_TIMELINE_STEPS, round(_TIMELINE_STEPS * start / max(1, duration_ms))) for start in starts_ms}
-    return "".join(f"M{step} 7v10" for step in sorted(steps))
+def ticks(starts_ms: Iterable[int], duration_ms: int) -> dict[int, int]:
+    """The steps of a timeline that have a match, each with the second at which its first match starts."""
+    firsts: dict[int, int] = {}
+    for start_ms in sorted(starts_ms):
+        firsts.setdefault(
+            min(_TIMELINE_STEPS, round(_TIMELINE_STEPS * start_ms / max(1, duration_ms))), start_ms // 1000
+        )
+    return firsts
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +44,7 @@ class Chart:
 def chart(periods: Sequence[Mentions]) -> Chart:
     stride = math.ceil(len(periods) / _MOST_LABELS)
     columns = [
-        Column(day_of(one.start), day_of(one.end - 43_200), one.recordings, one.hours_indexed, place % stride == 0)
+        Column(day_of(one.start), day_of(one.end - 1), one.recordings, one.hours_indexed, place % stride == 0)
         for place, one in enumerate(periods)
     ]
     highest = max((column.rate for column in columns), default=0) or 1

@@ -8,18 +8,19 @@ from email.utils import formatdate
 
 from starlette.responses import Response
 
-from dimts.query.search.values import MAX_MATCHES, MAX_PAGE_SIZE, Order, Result
+from dimts.query.search.values import MAX_PAGE_SIZE, Order, Result
 from dimts.query.web.addresses import publisher_url, recording_path
 from dimts.query.web.form import SearchForm
 from dimts.query.web.language import clock, day_of
 from dimts.query.web.visit import Visit
 
 MAX_SPREADSHEET_RECORDINGS = 500
-_MATCHES_LISTED = min(100, MAX_MATCHES)
+_MATCHES_LISTED = 100  # of one recording; a column says how many it has in all
 _FEED_ITEMS = 30
 _COLUMNS = (
-    *("column_title", "source", "column_date", "column_ethiopian_date", "column_time", "column_before"),
-    *("column_match", "column_after", "column_kind", "column_confidence", "column_link", "publisher"),
+    *("column_title", "source", "column_date", "column_ethiopian_date", "column_matches", "column_time"),
+    *("column_before", "column_match", "column_after", "column_kind", "column_confidence"),
+    *("column_link", "publisher"),
 )
 
 
@@ -58,7 +59,7 @@ def _rows(visit: Visit, result: Result, partial: bool) -> Iterator[list[str]]:
     dates = ["", ""]
     if recording.published_at is not None:
         dates = [(day := day_of(recording.published_at)).isoformat(), language.ethiopian(day)]
-    about = [language.title(recording), recording.source_name, *dates]
+    about = [language.title(recording), recording.source_name, *dates, str(len(result.match_starts_ms))]
     caveats = [name for name, holds in (("partial", partial), ("far-apart", result.far_apart)) if holds]
     publisher = publisher_url(recording)
     for match in result.matches:

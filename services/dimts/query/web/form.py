@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from datetime import date, datetime, time
+from datetime import date
 from typing import Self
 
 from dimts.core.amharic.calendar import parse_period
 from dimts.core.domain.errors import InvalidError
+from dimts.core.search.days import start_of
 from dimts.query.search.values import MAX_QUERY_LETTERS, MAX_QUERY_WORDS, Order, QueryTooLongError, SearchRequest
 from dimts.query.web.addresses import address
-from dimts.query.web.language import ETHIOPIAN_TIME, Language
+from dimts.query.web.language import Language
 
 _MINUTE_MS = 60_000
-_DAY_SECONDS = 86_400
 _ORDERS = {"": Order.RELEVANCE, "newest": Order.NEWEST, "oldest": Order.OLDEST}
 _LENGTHS = {
     "": (None, None),
@@ -78,8 +78,8 @@ class SearchForm:
             exact=bool(self.exact),
             more_matches=bool(self.more),
             source_ids=(self.source,) if self.source else (),
-            published_from=_midnight(self._period(self.since)[0]) if self.since else None,
-            published_before=_midnight(self._period(self.until)[1]) + _DAY_SECONDS if self.until else None,
+            published_from=start_of(self._period(self.since)[0].toordinal()) if self.since else None,
+            published_before=start_of(self._period(self.until)[1].toordinal() + 1) if self.until else None,
             min_duration_ms=shortest,
             max_duration_ms=longest,
         )
@@ -98,7 +98,3 @@ def objection(error: Exception, language: Language) -> str:
     if isinstance(error, QueryTooLongError):
         return language("too_long", words=MAX_QUERY_WORDS, letters=MAX_QUERY_LETTERS)
     return ""
-
-
-def _midnight(day: date) -> float:
-    return datetime.combine(day, time(), ETHIOPIAN_TIME).timestamp()

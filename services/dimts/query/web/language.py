@@ -1,13 +1,12 @@
 """The pages' wording, dates and lengths, in Amharic or English."""
 
 import tomllib
-from datetime import date, datetime, timedelta, timezone
+from datetime import date
 from pathlib import Path
 
 from dimts.core.amharic.calendar import MONTHS, EthiopianDate, format_ethiopian
 from dimts.core.domain.recording import Recording
-
-ETHIOPIAN_TIME = timezone(timedelta(hours=3))
+from dimts.core.search import days
 
 
 class Language:
@@ -34,12 +33,12 @@ class Language:
 
     def period(self, first: date, last: date) -> str:
         """A day, or a month or a year of whichever calendar it is one in."""
-        local, days = EthiopianDate.from_gregorian(first), (last - first).days + 1
-        if days == 1:
+        local, span = EthiopianDate.from_gregorian(first), (last - first).days + 1
+        if span == 1:
             return self.gregorian(first) if self.code == "en" else f"{MONTHS[local.month - 1]} {local.day}"
         if first.day == 1:
-            return str(first.year) if days > 31 else f"{self._gregorian_month(first)} {first.year}"
-        return str(local.year) if days > 31 else f"{MONTHS[local.month - 1]} {local.year}"
+            return str(first.year) if span > 31 else f"{self._gregorian_month(first)} {first.year}"
+        return str(local.year) if span > 31 else f"{MONTHS[local.month - 1]} {local.year}"
 
     def length(self, ms: int) -> str:
         if (seconds := round(ms / 1000)) < 60:
@@ -55,8 +54,7 @@ LANGUAGES = {code: Language(code) for code in ("am", "en")}
 
 
 def day_of(instant: float) -> date:
-    """The date in Ethiopia. Not `fromtimestamp`, which on Windows refuses an archive's dates before 1970."""
-    return (datetime(1970, 1, 1, 3) + timedelta(seconds=instant)).date()
+    return date.fromordinal(days.day_of(instant))
 
 
 def clock(ms: int, *, with_hours: bool = False) -> str:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import msgspec
 from starlette.responses import Response
 
-from dimts.core.amharic.latin import to_ethiopic
 from dimts.core.domain.recording import State
 from dimts.query.search.values import PageTokenError, QueryTooLongError, SearchReply
 from dimts.query.web.drawing import chart
@@ -29,9 +28,9 @@ def suggest(visit: Visit) -> Response:
     typed = visit.parameters.get("q", "")
     reading, completions = "", []
     if typed.strip() and len(typed) <= _LONGEST_COMPLETED:
-        reading = to_ethiopic(typed.strip())
+        reading = visit.site.searcher.reading(typed)
         completions = visit.site.searcher.complete(typed, _COMPLETIONS)
-    reply = {"reading": "" if reading == typed.strip() else reading, "completions": completions}
+    reply = {"reading": reading, "completions": completions}
     return visit.answer(msgspec.json.encode(reply), "application/json")
 
 
@@ -39,7 +38,8 @@ def mentions(visit: Visit) -> Response:
     form = SearchForm.read(visit.parameters)
     if not form.q:
         return _home(visit, form)
-    return visit.page("mentions.html", form=form, chart=chart(visit.site.searcher.mentions(form.request())))
+    periods = visit.site.searcher.mentions(form.request(), ethiopian=visit.language.code == "am")
+    return visit.page("mentions.html", form=form, chart=chart(periods))
 
 
 def _home(visit: Visit, form: SearchForm) -> Response:

@@ -1,6 +1,6 @@
 // On a results page, the player stays with each hit for a few seconds and then moves on to the next.
 
-import { LEAD, audio, bar, currentHit, hits, holderOf, markHit, part, playHit, position } from "./player.js";
+import { LEAD, audio, bar, currentHit, hits, holderOf, markHit, part, play, playHit, position } from "./player.js";
 
 const TAIL = 6; // seconds heard after a hit
 const stay = part("stay");
@@ -35,6 +35,20 @@ stay.addEventListener("click", () => {
   tour(false);
   part("toggle").focus();
 });
+
+// A tap on a timeline plays the nearest of its matches, which need not be among the few that are listed.
+for (const timeline of document.querySelectorAll(".timeline")) {
+  timeline.addEventListener("click", ({ clientX }) => {
+    const holder = holderOf(timeline);
+    const { left, width } = timeline.getBoundingClientRect();
+    const distance = (start) => Math.abs(start - (holder.dataset.duration * (clientX - left)) / width);
+    const [start] = timeline.dataset.starts.split(" ").sort((one, other) => distance(one) - distance(other));
+    const listed = hits.find((hit) => holderOf(hit) === holder && Math.floor(hit.dataset.start) === +start);
+    if (listed) return playHit(listed);
+    markHit(null);
+    play(holder, start - LEAD);
+  });
+}
 for (const step of ["previous", "next"]) {
   part(step).addEventListener("click", () => currentHit()?.scrollIntoView({ block: "nearest" }));
 }
