@@ -11,7 +11,7 @@ from dimts.core.domain.store import Store
 
 def queue_outdated(store: Store, models: str, *, everything: bool = False) -> list[Recording]:
     def queued(recording: Recording) -> Recording | None:
-        by_machine = recording.state == State.SEARCHABLE and recording.models
+        by_machine = recording.state == State.SEARCHABLE and recording.models and not recording.corrected
         if by_machine and recording.stage != Stage.DETECT and (everything or recording.models != models):
             return replace(recording, urgent=False).queued(Stage.TRANSCRIBE)
         return None

@@ -50,39 +50,25 @@ class Transcriber:
         return models
 
     async def handle(self, record: Recording, progress: Progress) -> Callable[[Recording], Recording]:
-        transcript = await asyncio.to_thread(self._written, record) or await self._heard(record, progress)
+        if record.has_captions:
+            transcript = await asyncio.to_thread(self._published, record)
+        else:
+            transcript = await self._heard(record, progress)
         if not transcript.words and record.state == State.SEARCHABLE:
             return lambda now: now.queued(Stage.INDEX)  # a model that hears nothing never erases a transcript
         if not transcript.words:
             reason = "no Amharic words were heard in it"
             return lambda now: replace(now, state=State.REFUSED, reason=reason).queued(Stage.INDEX)
-        models = (await asyncio.to_thread(self._keep, record, transcript)).models
+        await asyncio.to_thread(self._store.blobs.write, keys.transcript(record.id), transcript.to_bytes())
         state = State.SEARCHABLE if record.state == State.SEARCHABLE else State.TRANSCRIBED
-        return lambda now: replace(now, state=state, models=models).queued(Stage.INDEX)
+        return lambda now: replace(now, state=state, models=transcript.models).queued(Stage.INDEX)
 
     async def close(self) -> None:
         self._child.close()
 
-    def _written(self, record: Recording) -> Transcript | None:
-        """What a person wrote, which beats any model."""
-        if corrected := self._corrected(record):
-            return corrected
-        if not record.has_captions:
-            return None
+    def _published(self, record: Recording) -> Transcript:
         words = read_captions(self._store.blobs.read(keys.captions(record.id)))
         return Transcript(tuple(words), spelled_lattice(words), Origin.PUBLISHER)
-
-    def _corrected(self, record: Recording) -> Transcript | None:
-        with suppress(NotFoundError):
-            if (stored := self._store.transcript(record.id)).origin == Origin.CORRECTED:
-                return stored
-        return None
-
-    def _keep(self, record: Recording, transcript: Transcript) -> Transcript:
-        if corrected := self._corrected(record):  # it may have come while the model listened
-            return corrected
-        self._store.blobs.write(keys.transcript(record.id), transcript.to_bytes())
-        return transcript
 
     async def _heard(self, record: Recording, progress: Progress) -> Transcript:
         spans = await asyncio.to_thread(self._store.blobs.read, keys.spans(record.id))

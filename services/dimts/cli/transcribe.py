@@ -33,4 +33,4 @@ def transcribe(
     """
     from dimts.cli.transcribing import transcribe_files
 
-    return transcribe_files(files, "json" if json else output_format, out, model or threads)
+    return transcribe_files(files, "json" if json else output_format, out, model, threads)

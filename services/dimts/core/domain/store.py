@@ -1,11 +1,12 @@
 """A collection's ports together, and the few ways in which every service uses them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from dimts.core.domain import keys
+from dimts.core.domain.errors import NotFoundError
 from dimts.core.domain.ports import Blobs, Bus, Catalog, R, Table, Where
 from dimts.core.domain.record import Record, Stage
 from dimts.core.domain.recording import Recording
@@ -63,4 +64,7 @@ class Store:
         return self.blobs.local(keys.download(recording.id))
 
     def transcript(self, recording_id: str) -> Transcript:
+        """The operator's correction, if there is one."""
+        with suppress(NotFoundError):
+            return Transcript.from_bytes(self.blobs.read(keys.correction(recording_id)))
         return Transcript.from_bytes(self.blobs.read(keys.transcript(recording_id)))

@@ -28,9 +28,8 @@ class HubEngine:
         self._turn = threading.Lock()  # torch spreads one clip over all the threads itself
         self.name = name
         self.blank: int = tokenizer.pad_token_id
-        self.frame_ms = 1000 // (
-            len(self._scores(np.zeros(2 * RATE, np.float32))) - len(self._scores(np.zeros(RATE, np.float32)))
-        )
+        shorter, longer = (len(self._scores(np.zeros(seconds * RATE, np.float32))) for seconds in (1, 5))
+        self.frame_ms = round(4000 / (longer - shorter))
         units = tokenizer.convert_ids_to_tokens(list(range(model.config.vocab_size)))
         self._reader = LetterReader([unit or "" for unit in units], self.blank, self.frame_ms)
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from dimts.core.amharic.phonemes import BLANK, pronounce
+from dimts.core.amharic.phonemes import BLANK, pronounce_words
+from dimts.core.amharic.spoken import spell_out
 from dimts.core.domain.transcript import ABSENT, CHOICES, COST_STEPS_PER_NAT, Lattice, Word
 from dimts.core.speech.acoustic import FRAME_MS, LogProbs
 
@@ -31,7 +32,7 @@ def spelled_lattice(words: Sequence[Word]) -> Lattice:
     times: list[int] = []
     said = bytearray()
     for word in words:
-        sounds = pronounce(word.text)
+        sounds = b"".join(pronounce_words(spell_out(word.text)))
         for number, phoneme in enumerate(sounds):
             row = bytes([BLANK, phoneme]) if said and said[-1] == phoneme else bytes([phoneme])
             said += row

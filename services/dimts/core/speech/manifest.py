@@ -4,6 +4,8 @@ import csv
 from dataclasses import dataclass
 from pathlib import Path
 
+import webencodings
+
 from dimts.core.domain.errors import InvalidError
 
 
@@ -18,7 +20,7 @@ def read_manifest(location: Path) -> list[Clip]:
     """Read `manifest.tsv`, given the file or its folder. Paths in it are relative to that folder."""
     manifest = location / "manifest.tsv" if location.is_dir() else location
     try:
-        lines = manifest.read_text("utf-8-sig").splitlines()
+        lines = webencodings.decode(manifest.read_bytes(), "utf-8", errors="strict")[0].splitlines()
     except (OSError, UnicodeDecodeError) as error:
         raise InvalidError(f"cannot read the manifest {manifest} as UTF-8 text: {error}") from error
     table = csv.reader((line for line in lines if line.strip()), delimiter="\t", quoting=csv.QUOTE_NONE)
