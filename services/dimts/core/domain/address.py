@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import ClassVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dimts.core.domain.record import Record
 
@@ -93,7 +94,8 @@ class Address(Record, frozen=True, kw_only=True):
     suspect: bool = False  # reached in the way that a trap's pages are
     depth: int = 0
     page_number: int = 0  # within a paged feed or list
-    via: tuple[str, ...] = ()  # the addresses that redirected here
+    origin_id: str = ""  # the first of the addresses that redirected here
+    via: tuple[str, ...] = ()  # all of them
     parts: tuple[str, ...] = ()  # a stream's segments
     inbound_links: int = 0
 
@@ -102,14 +104,25 @@ class Address(Record, frozen=True, kw_only=True):
     recording_id: str = ""
     audio_ids: tuple[str, ...] = ()  # the addresses of a page's audio
     hub: bool = False  # it led to addresses that were not known before
-    size_bytes: int = 0
 
     # For the next visit
     checked_at: float = 0.0
     interval_seconds: float = 0.0
     etag: str = ""
     last_modified: str = ""
-    digest: str = ""  # of a document's links, or of a file's size and times
+    signature: str = ""  # a file's size and times
+
+    def waiting(self, rank: float = 0) -> "Address":
+        """To be visited again, with all its attempts."""
+        is_audio = self.role in (Role.AUDIO, Role.SEGMENTS, Role.PLATFORM)
+        return replace(self, lane=Lane.DOWNLOADS if is_audio else Lane.PAGES, due=rank, attempts=0)
+
+    def resting(self, outcome: Outcome, reason: str = "", *, until: float = NEVER) -> "Address":
+        return replace(self, lane=Lane.RESTING, outcome=outcome, reason=reason, due=until, attempts=0, urgent=False)
+
+    def forgotten(self) -> "Address":
+        """So that the next visit takes the whole of it, changed or not."""
+        return replace(self, etag="", last_modified="", signature="")
 
 
 class Episode(Record, frozen=True, kw_only=True):

@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+from msgspec import field
+
 from dimts.core.domain.record import Record
 
 
@@ -12,10 +14,13 @@ class Host(Record, frozen=True, kw_only=True):
 
     source_ids: tuple[str, ...] = ()  # those that have addresses here
     wakes: int = 0  # raised by whoever queues work here, so that a worker that is just finishing looks again
-    robots: dict[str, tuple[float, str]] = {}  # for each scheme, when robots.txt was read and what it said
+    # For each scheme: when robots.txt was read, and what it said
+    robots: dict[str, tuple[float, str]] = field(default_factory=dict)
     rest_until: float = 0.0  # no request before this
     asked_to_rest: bool = False  # by Retry-After, which not even the operator cuts short
     trouble: str = ""  # why it rests
     postponements: int = 0  # in a row
-    barren: dict[str, int] = {}  # for each shape of address, and "" for all: pages read since one had new audio
-    sections: dict[str, tuple[int, float]] = {}  # outside the named sites: pages read, and their Amharic shares' sum
+    # For each shape of address, and "" for all: pages read since one had new audio
+    barren: dict[str, int] = field(default_factory=dict)
+    # For each section outside the sources: pages read, and the sum of their Amharic shares
+    sections: dict[str, tuple[int, float]] = field(default_factory=dict)

@@ -34,6 +34,7 @@ class Recording(Record, frozen=True, kw_only=True):
 
     # From the crawler
     source_id: str = ""
+    address_id: str = ""  # the address or file that it was taken from
     source_name: str = ""  # public: a site's or feed's name, or a folder's last part
     source_url: str = ""  # the audio's address; empty for a local file
     page_url: str = ""
@@ -47,6 +48,7 @@ class Recording(Record, frozen=True, kw_only=True):
     published_at: float | None = None  # never guessed from first_seen_at
     first_seen_at: float = 0.0
     amharic_context: bool = False  # the page or feed that led here is in Amharic
+    awaits_audio: bool = False  # refused for now, and judged afresh when the crawler next meets its bytes
     has_captions: bool = False  # the publisher's transcript is stored, and stands in for recognition
     min_amharic_share: float = DEFAULT_MIN_AMHARIC_SHARE  # 0 keeps it for any Amharic stretch
 

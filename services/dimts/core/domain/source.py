@@ -51,6 +51,7 @@ class Ban(Record, frozen=True, kw_only=True):
 
     scope: str
     reason: str = ""
+    source_ids: tuple[str, ...] = ()  # those that lay within it, whose audio may have been elsewhere
 
 
 def short_id(text: str | Path, digits: int = 16) -> str:

@@ -1,0 +1,51 @@
+"""Takes a recording, or all of a site or folder, out of the collection for good."""
+
+import msgspec
+from msgspec.structs import replace
+
+from dimts.core.admin.lookup import find_recording, locate, place_of, update_all
+from dimts.core.admin.repair import is_banned
+from dimts.core.admin.sources import forget_source
+from dimts.core.domain import keys
+from dimts.core.domain.address import Address, Outcome
+from dimts.core.domain.errors import NotFoundError
+from dimts.core.domain.record import Stage
+from dimts.core.domain.recording import Recording, State
+from dimts.core.domain.source import Ban, Source, short_id
+from dimts.core.domain.store import Store
+
+
+def remove(store: Store, name: str, reason: str = "") -> int:
+    """Returns how many recordings were removed. The indexer then clears them from the index and the blobs.
+
+    Each one's record stays, which is what keeps the same audio out when it is found again.
+    """
+    reason = reason or "removed by the operator"
+
+    def removed(recording: Recording) -> Recording | None:
+        if recording.state == State.REMOVED:
+            return None
+        gone = replace(recording, state=State.REMOVED, reason=reason, overruled=False, awaits_audio=False)
+        return gone.queued(Stage.INDEX)
+
+    if recording := find_recording(store, name):
+        return update_all(store, Recording, [recording], removed)
+    named = store.find(Source, name)
+    scope = place_of(named.location if named else locate(name))
+    sources = {source.id for source in store.every(Source, {}) if place_of(source.location).startswith(scope)}
+    pages = [
+        address.id
+        for address in store.every(Address, {})
+        if address.outcome != Outcome.NEW and (address.source_id in sources or place_of(address.url).startswith(scope))
+    ]
+    ban = Ban(id=short_id(scope), scope=scope, reason=reason, source_ids=tuple(sources))
+    if not (sources or pages or any(is_banned(one, ban) for one in store.every(Recording, {}))):
+        raise NotFoundError(f"nothing in the collection comes from {name}")
+    store.blobs.write(keys.ban(ban.id), msgspec.json.encode(ban))
+    store.submit(ban)
+    count = update_all(store, Recording, (one for one in store.every(Recording, {}) if is_banned(one, ban)), removed)
+    for page_id in pages:
+        store.blobs.delete(keys.page_text(page_id))
+    for source_id in sources:
+        forget_source(store, source_id)
+    return count

@@ -1,0 +1,160 @@
+"""Turns fetched audio into recordings, and keeps what is said about them up to date."""
+
+import shutil
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from dimts.core.admin.lookup import update_all
+from dimts.core.audio.decode import read_title
+from dimts.core.audio.sniff import HEAD_BYTES, why_not_media
+from dimts.core.domain import keys, urls
+from dimts.core.domain.address import Address, Lead, Outcome
+from dimts.core.domain.errors import NotFoundError, UnreadableError
+from dimts.core.domain.record import Stage
+from dimts.core.domain.recording import Recording, State, content_id
+from dimts.core.domain.source import Source, short_id
+from dimts.core.domain.store import Store
+from dimts.crawler.limits import Limits
+
+_FRESH_SECONDS = 2 * 24 * 3600
+
+
+class Gate:
+    """Whether more audio is wanted just now."""
+
+    def __init__(self, store: Store, limits: Limits) -> None:
+        self._store = store
+        self._limits = limits
+        self._counted_at = 0.0
+        self._is_behind = False
+
+    def disk_is_low(self) -> bool:
+        return shutil.disk_usage(self._store.scratch).free < self._limits.free_disk_bytes
+
+    def why_closed(self) -> str:
+        if time.monotonic() > self._counted_at + 1:
+            wheres = ({"stage": stage, "dead": False} for stage in (Stage.DETECT, Stage.TRANSCRIBE))
+            waiting = sum(sum(self._store.recordings.count(where, by="stage").values()) for where in wheres)
+            self._counted_at, self._is_behind = time.monotonic(), waiting >= self._limits.backlog
+        if self.disk_is_low():
+            return f"less than {self._limits.free_disk_bytes / 1e9:g} GB of disk is free"
+        return "recognition is far behind" if self._is_behind else ""
+
+
+def take_download(store: Store, address: Address, source: Source, file: Path) -> Address:
+    """Returns the address with its outcome. `file` may be gone afterwards."""
+    url = urls.public(address.via[0] if address.via else address.url)
+    found = new_recording(address, source, file, named=address.named, name=urls.file_name(url))
+    page = store.find(Address, urls.address_id(address.lead.page_url)) if address.lead.page_url else None
+    origin = store.find(Address, found.address_id)
+    before = store.find(Recording, origin.recording_id) if origin else None
+    found = replace(
+        found,
+        source_url=url,
+        inbound_links=page.inbound_links if page else 0,
+        overruled=bool(before and before.overruled and before.awaits_audio),  # adverts make each download differ
+    )
+    captions_key = keys.captions(urls.address_id(address.lead.captions_url)) if address.lead.captions_url else ""
+    known = _take(store, found, file, read_or_empty(store, captions_key) if captions_key else b"")
+    if captions_key:
+        store.blobs.delete(captions_key)
+    if known:
+        describe(store, replace(address, recording_id=found.id))
+    return recorded(address, known or found)
+
+
+def take_upload(store: Store, file: Path, source_name: str, lead: Lead, captions: bytes = b"") -> tuple[str, bool]:
+    """A scratch file from the operator. Returns its recording's id, and whether that is new. Removed audio stays out."""
+    with file.open("rb") as opened:
+        if reason := why_not_media(opened.read(HEAD_BYTES)):
+            raise UnreadableError(reason)
+    source = Source(id=short_id(f"uploads {source_name}"), location="", name=source_name)
+    address = Address(id="", url="", host="", source_id=source.id, lead=lead, urgent=True)
+    found = new_recording(address, source, file, named=True, name="")
+    return found.id, not _take(store, found, file, captions)
+
+
+def new_recording(address: Address, source: Source, file: Path, *, named: bool, name: str) -> Recording:
+    recording = Recording(
+        id=content_id(file),
+        source_id=source.id,
+        source_name=source.name,
+        address_id=address.origin_id or address.id,
+        size_bytes=file.stat().st_size,
+        title=address.lead.title or read_title(file) or name,
+        first_seen_at=time.time(),
+        min_amharic_share=source.min_amharic_share(named=named),
+        urgent=address.urgent or is_fresh(address.lead),
+    )
+    return described(recording, address.lead, overwrite=True).queued(Stage.DETECT)
+
+
+def recorded(address: Address, recording: Recording) -> Address:
+    is_first = recording.address_id == (address.origin_id or address.id)
+    reason = "" if is_first else "the same audio was found elsewhere first"
+    return replace(
+        address.resting(Outcome.RECORDED if is_first else Outcome.DUPLICATE, reason), recording_id=recording.id
+    )
+
+
+def is_fresh(lead: Lead) -> bool:
+    return time.time() - (lead.published_at or 0) < _FRESH_SECONDS
+
+
+def is_judged_again(known: Recording, found: Recording) -> bool:
+    return known.state == State.REFUSED and (known.awaits_audio or found.min_amharic_share < known.min_amharic_share)
+
+
+def judged_again(known: Recording, found: Recording) -> Recording | None:
+    if not is_judged_again(known, found):
+        return None
+    return replace(found, version=known.version, first_seen_at=known.first_seen_at, overruled=known.overruled)
+
+
+def describe(store: Store, address: Address, *, newest_url: str = "") -> None:
+    """Only the address that a recording came from may change its description. Others fill the blanks."""
+
+    def change(recording: Recording) -> Recording | None:
+        is_own = recording.address_id == (address.origin_id or address.id)
+        changed = described(recording, address.lead, overwrite=is_own)
+        if is_own and newest_url:
+            changed = replace(changed, source_url=urls.public(newest_url))
+        return reindexed(changed) if changed != recording and recording.state != State.REMOVED else None
+
+    update_all(store, Recording, store.recordings.get([address.recording_id]).values(), change)
+
+
+def described(recording: Recording, lead: Lead, *, overwrite: bool) -> Recording:
+    names = ("title", "description", "programme", "anchor_text", "page_url", "published_at")
+    news = {
+        name: value for name in names if (value := getattr(lead, name)) and (overwrite or not getattr(recording, name))
+    }
+    return replace(recording, amharic_context=recording.amharic_context or lead.amharic, **news)
+
+
+def reindexed(recording: Recording) -> Recording:
+    """A recording that is still on its way reaches the index anyway."""
+    return recording.queued(Stage.INDEX) if recording.stage in (Stage.INDEX, Stage.DONE) else recording
+
+
+def read_or_empty(store: Store, key: str) -> bytes:
+    try:
+        return store.blobs.read(key)
+    except NotFoundError:
+        return b""
+
+
+def _take(store: Store, found: Recording, file: Path, captions: bytes) -> Recording | None:
+    """Returns the recording that already had these bytes, unless it is to be judged again."""
+    known = store.find(Recording, found.id)
+    if known and not is_judged_again(known, found):
+        return known
+    if captions:
+        store.blobs.write(keys.captions(found.id), captions)
+    found = replace(found, has_captions=bool(captions))
+    store.blobs.move_in(keys.download(found.id), file)
+    if store.submit(found) or store.update(Recording, found.id, lambda now: judged_again(now, found)):
+        return None
+    return store.find(Recording, found.id)

@@ -1,0 +1,1 @@
+"""Takes in the operator's own files, which are only ever read."""

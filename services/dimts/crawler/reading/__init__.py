@@ -1,0 +1,1 @@
+"""Turns the bytes of a page, feed, sitemap or playlist into links. Touches neither network nor store."""

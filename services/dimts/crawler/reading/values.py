@@ -1,0 +1,47 @@
+"""Titles, descriptions and dates, as publishers write them."""
+
+import html
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from email.utils import parsedate_to_datetime
+
+from dimts.core.amharic.calendar import find_date
+
+MAX_TITLE = 300
+MAX_DESCRIPTION = 2000
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+
+
+def tidy(text: object, limit: int = MAX_TITLE) -> str:
+    if not isinstance(text, str):
+        return ""
+    return " ".join(_UNPRINTABLE.sub(" ", text[: 20 * limit]).split())[:limit]
+
+
+def without_markup(text: str, limit: int = MAX_DESCRIPTION) -> str:
+    return tidy(html.unescape(_TAG.sub(" ", text[: 20 * limit])), limit)
+
+
+def instant(text: object) -> float | None:
+    """From ISO 8601, RFC 822 or words in either calendar. Without a zone it is taken as UTC."""
+    if not (written := tidy(text)):
+        return None
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        with suppress(ValueError, OverflowError):
+            moment = parse(written)
+            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            return seconds if seconds and 1900 <= moment.year < 2200 else None  # the rest stand for "no date"
+    return date_in(written)
+
+
+def date_in(text: str) -> float | None:
+    day = find_date(text)
+    return midday(day) if day else None
+
+
+def midday(day: date) -> float:
+    """Falls on the same day in nearly every zone."""
+    return datetime.combine(day, time(12), UTC).timestamp()

@@ -1,0 +1,1 @@
+"""Fetches from the web: safely, politely and one host at a time."""

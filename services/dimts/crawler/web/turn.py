@@ -1,0 +1,140 @@
+"""One worker's turn at one host: its addresses in order, a batch at a time."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from dimts.core.admin.lookup import ban_on
+from dimts.core.domain.address import NEVER, Address, Lane, Outcome
+from dimts.core.domain.host import Host
+from dimts.core.domain.source import Ban, Source
+from dimts.core.domain.store import Store
+from dimts.crawler.intake import Gate
+from dimts.crawler.limits import Limits
+from dimts.crawler.queues import finished_turn, next_due, waiting_in
+from dimts.crawler.web.access import Access, PostponedError
+from dimts.crawler.web.client import Client
+from dimts.crawler.web.ledger import Ledger, Visit
+from dimts.crawler.web.schedule import DAY, MINUTE
+from dimts.crawler.web.selection import PAGE_RANK, Selector
+from dimts.crawler.web.visitor import Visitor
+
+_BATCH = 32
+_BATCH_SECONDS = 2  # a crash repeats about this much, and a pause takes hold after it
+_TURN_SECONDS = 300
+_HELD_SECONDS = 5
+_FIRST_REST_SECONDS = 5 * MINUTE
+
+
+@dataclass(slots=True)
+class Web:
+    """What all turns share."""
+
+    store: Store
+    limits: Limits
+    gate: Gate
+    client: Client
+    ledger: Ledger
+    _trusted: dict[str, Source] = field(default_factory=dict)
+    _trusted_at: float = 0.0
+
+    def refresh_guard(self, in_use: list[Source]) -> None:
+        is_known = all(one.id in self._trusted and self._trusted[one.id].options == one.options for one in in_use)
+        if not is_known or time.monotonic() > self._trusted_at + 5:
+            sources = {source.id: source for source in self.store.every(Source, {})}
+            self.client.guard.trust(sources.values())
+            self._trusted, self._trusted_at = sources, time.monotonic()
+
+
+@dataclass(frozen=True, slots=True)
+class _Look:
+    wakes: int
+    sources: dict[str, Source]
+    bans: list[Ban]
+    batch: list[Address]
+    next_due: float
+
+
+class Turn:
+    def __init__(self, web: Web, host: Host) -> None:
+        self._web = web
+        self._host = host
+        self._access = Access(web.store, web.client, web.limits, host)
+        self._selector = Selector(host)
+        self._visitor = Visitor(web.store, web.limits, web.gate, self._access, self._selector)
+        self._batches = 0
+
+    async def run(self) -> Callable[[Host], Host]:
+        ends_at = time.monotonic() + _TURN_SECONDS
+        try:
+            while (look := await asyncio.to_thread(self._look)).batch and time.monotonic() < ends_at:
+                await self._work_through(look)
+        except PostponedError as postponement:
+            return self._postponed(postponement)
+        return lambda now: finished_turn(self._remembered(now, postponements=0), look.wakes, look.next_due)
+
+    async def _work_through(self, look: _Look) -> None:
+        self._access.serve(list(look.sources.values()))
+        visits: list[Visit] = []
+        ends_at = time.monotonic() + _BATCH_SECONDS
+        try:
+            for address in look.batch:
+                if ban := ban_on(address.url, look.bans):
+                    visits.append(Visit(address.resting(Outcome.SKIPPED, ban.reason)))
+                    continue
+                visits.append(await self._visitor.visit(address, look.sources[address.source_id]))
+                if self._access.postponement:
+                    raise self._access.postponement
+                if address.named or time.monotonic() + max(0, self._access.pace.wait_seconds()) > ends_at:
+                    break
+        finally:
+            await self._web.ledger.save(visits)
+
+    def _look(self) -> _Look:
+        store, self._batches = self._web.store, self._batches + 1
+        host = store.find(Host, self._host.id) or self._host
+        sources = {key: one for key, one in store.catalog.table(Source).get(host.source_ids).items() if not one.paused}
+        self._web.refresh_guard(list(sources.values()))
+        is_held = bool(self._web.gate.why_closed())
+        lanes = [Lane.PAGES, Lane.RESTING] if is_held else list(Lane)
+        due = [
+            one
+            for source_id in sources
+            for lane in lanes
+            for one in waiting_in(store, source_id, lane, host.id, _BATCH)
+        ]
+        if due:
+            batch = sorted(due, key=self._order)[:_BATCH]
+            return _Look(host.wakes, sources, list(store.every(Ban, {})), batch, time.time())
+        times = [next_due(store, source_id, lane, host.id) for source_id in sources for lane in lanes]
+        if is_held and any(next_due(store, source_id, Lane.DOWNLOADS, host.id) < NEVER for source_id in sources):
+            times.append(time.time() + _HELD_SECONDS)
+        return _Look(host.wakes, sources, [], [], min(times, default=NEVER))
+
+    def _order(self, address: Address) -> tuple[int, float]:
+        """Revisits go first in every other batch, so that neither they nor a backlog can starve the other."""
+        if address.lane == Lane.RESTING:
+            return (1 if self._batches % 2 else 4), -address.due
+        if address.lane == Lane.DOWNLOADS:
+            return 2, address.due
+        return (0 if address.due < PAGE_RANK / 2 else 3), address.due
+
+    def _postponed(self, postponement: PostponedError) -> Callable[[Host], Host]:
+        seconds = postponement.asked_seconds or min(DAY, _FIRST_REST_SECONDS * 2**self._host.postponements)
+        until, is_asked = time.time() + seconds, bool(postponement.asked_seconds)
+        if is_asked and self._host.postponements >= 10:  # it asks for a moment's patience for ever
+            until = max(until, time.time() + _FIRST_REST_SECONDS)
+
+        def change(now: Host) -> Host:
+            in_a_row = 1 if self._access.has_answered else min(self._host.postponements + 1, 20)
+            resting = replace(self._remembered(now, in_a_row), rest_until=until, asked_to_rest=is_asked)
+            return finished_turn(replace(resting, trouble=str(postponement)), now.wakes, until)
+
+        return change
+
+    def _remembered(self, host: Host, postponements: int) -> Host:
+        learnt = replace(host, barren=self._selector.barren, sections=self._selector.sections)
+        return replace(learnt, postponements=postponements, trouble="", rest_until=0, asked_to_rest=False)
