@@ -68,7 +68,7 @@ def _heard(audio: Path) -> Transcript:
 
 def _print(reply: SearchReply) -> None:
     _note(reply.reading and f"Read as: {reply.reading}")
-    _note(reply.partial and "No recording has all of the words. These have some.")
+    _note(reply.partial and "No recording matches in full. These come closest.")
     for result in reply.results:
         print(*_lines(result), "", sep="\n")
     count = (

@@ -1,6 +1,7 @@
 """Entries as Tantivy's documents, and the query tree as its queries. No text goes through its query parser."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import tantivy
@@ -10,7 +11,8 @@ from dimts.core.domain.recording import Recording
 from dimts.core.search.index import Entry
 from dimts.core.search.tree import POSITIONAL, AllOf, Among, AnyOf, BestOf, Chosen, Field, Filter, Flat, Node, Run
 
-UNDATED = 1e18  # sorts after every date
+_FEW_TOKENS = 128
+_UNDATED = 1e18  # sorts after every date
 
 
 def _filterable() -> tantivy.SchemaBuilder:
@@ -48,8 +50,8 @@ def create(folder: Path, schema: Schema) -> tantivy.Index:
 def recording_document(entry: Entry, sheet_at: int) -> Document:
     document = _document(entry.recording, sheet_at, len(entry.sheet))
     published = entry.recording.published_at
-    document.add_float("oldest", UNDATED if published is None else published)
-    document.add_float("newest", UNDATED if published is None else -published)
+    document.add_float("oldest", _UNDATED if published is None else published)
+    document.add_float("newest", _UNDATED if published is None else -published)
     for field, values in entry.fields.items():
         for value in values:
             document.add_text(field, value)
@@ -83,12 +85,12 @@ def compiled(node: Node) -> Query:
         case Run(field, tokens, weight):
             return Query.boost_query(Query.phrase_query(RECORDINGS, field, list(tokens)), weight)
         case Among(field, tokens, score):
-            return Query.const_score_query(Query.term_set_query(RECORDINGS, field, tokens), score)
+            return Query.const_score_query(among(RECORDINGS, field, tokens), score)
         case Chosen(scores):
             ids_by_score: dict[float, list[str]] = {}
             for recording_id, score in scores.items():
                 ids_by_score.setdefault(score, []).append(recording_id)
-            return any_of([Query.const_score_query(by_id(RECORDINGS, ids), s) for s, ids in ids_by_score.items()])
+            return any_of([Query.const_score_query(among(RECORDINGS, "id", ids), s) for s, ids in ids_by_score.items()])
         case Flat(part, score):
             return Query.const_score_query(compiled(part), score)
         case AnyOf(parts):
@@ -105,13 +107,15 @@ def any_of(queries: list[Query]) -> Query:
     return Query.boolean_query([(Occur.Should, query) for query in queries])
 
 
-def by_id(schema: Schema, ids: list[str] | tuple[str, ...], field: str = "id") -> Query:
-    return any_of([Query.term_query(schema, field, one, "basic") for one in ids])
+def among(schema: Schema, field: str, tokens: Sequence[str]) -> Query:
+    if len(tokens) > _FEW_TOKENS:  # a set is slow to build, and then quick
+        return Query.term_set_query(schema, field, tokens)
+    return any_of([Query.term_query(schema, field, token, "basic") for token in tokens])
 
 
 def filtered(schema: Schema, query: Query, where: Filter) -> Query:
     lists = {"id": where.recording_ids, "source": where.source_ids}
-    tests = [by_id(schema, ids, field) for field, ids in lists.items() if ids]
+    tests = [among(schema, field, ids) for field, ids in lists.items() if ids]
     ranges = {"published": where.published, "duration_ms": where.duration_ms, "searchable": where.searchable}
     for field, (low, high) in ranges.items():
         if low is not None or high is not None:

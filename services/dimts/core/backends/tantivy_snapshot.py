@@ -12,7 +12,7 @@ import tantivy
 from numpy.typing import NDArray
 from tantivy import DocAddress, Query
 
-from dimts.core.backends.tantivy_schema import PASSAGES, RECORDINGS, any_of, by_id, compiled, filtered
+from dimts.core.backends.tantivy_schema import PASSAGES, RECORDINGS, among, any_of, compiled, filtered
 from dimts.core.search.days import day_of
 from dimts.core.search.index import Hit
 from dimts.core.search.sheet import ROW_BYTES, Sheet
@@ -103,7 +103,7 @@ class TantivySnapshot:
 
     def places(self, recording_ids: Sequence[str]) -> dict[str, tuple[int, int]]:
         """Where each sheet starts, and its size."""
-        found = self._recordings.search(by_id(RECORDINGS, list(recording_ids)), len(recording_ids) + 1, count=False)
+        found = self._recordings.search(among(RECORDINGS, "id", recording_ids), len(recording_ids) + 1, count=False)
         addresses = [address for _, address in found.hits]
         places = zip(*(_numbers(self._recordings, name, addresses) for name in ("at", "size")), strict=True)
         return {

@@ -46,6 +46,7 @@ class Plan:
     reading: str = ""
     heard: dict[str, list[Place]] = field(default_factory=dict)  # the whole query, by recording
     is_cut_short: bool = False
+    usual_words: float = 0  # the mean length of the best candidates, against which BM25 measures each
     _checked: dict[int, Node] = field(default_factory=dict)
 
     @property
@@ -71,6 +72,7 @@ class Plan:
 
     def partial(self) -> Node:
         """Recordings that have any clause that is more than a stop word."""
+        self._checked.clear()  # its terms may have been widened
         telling = [c for c in self.clauses if not all(term.is_stop_word for near in c for term in near.terms)]
         clauses = AnyOf(tuple(self._clause(clause, self.weight) for clause in telling))
         return self._without_excluded(AllOf((clauses,), self._by_frequency()))
@@ -80,8 +82,8 @@ class Plan:
         runs = self._in_order() if len(self.terms) > 1 else [self._term(term, 1) for term in self.terms]
         return runs[0] if runs else None
 
-    def count_terms(self) -> None:
-        for term in self.terms:
+    def count_terms(self, terms: list[Term]) -> None:
+        for term in terms:
             term.frequency = self.snapshot.count(self._term(term, 1), Filter())
 
     def _without_excluded(self, node: Node) -> Node:
@@ -135,7 +137,7 @@ def plan(query: Query, widener: Widener, where: Filter) -> Plan:
             terms[one].variants += joined
             terms[other].variants += joined
     made.is_cut_short = any(term.is_cut_short for term in terms.values())
-    made.count_terms()
+    made.count_terms(made.terms)
     made.reading = reading(query, terms)
     return made
 

@@ -20,9 +20,9 @@ NEAR_WORDS = 12  # between the query's words in all, for them not to be far apar
 _GRADE_POINTS = 100
 _EXACT, _SURE_SOUND, _INFLECTED, _TITLE_ONLY, _NEAR, _FAR = 0.9, 0.89, 0.8, 0.6, 0.45, 0.3
 _TEXT_POINTS, _TITLE_POINTS, _LINK_POINTS = 6.0, 4.0, 0.3
-_K1, _B, _USUAL_WORDS = 1.2, 0.3, 1000
+_K1, _B = 1.2, 0.75
 _TITLE_COUNT = 2  # a word in the title counts as so many sayings of it
-_PARTIAL_WINDOW, _PARTIAL_TOGETHER, _PARTIAL_PAIRS = 16, 1.0, 0.3
+_PARTIAL_WINDOW, _PARTIAL_TOGETHER, _PARTIAL_PAIRS = 32, 0.35, 0.45
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +40,16 @@ def judge(plan: Plan, recording: Recording, sheet: Sheet, *, partial: bool) -> V
     title = set(tokens_of(recording.title))
     titled = [max(min(term.strength_in(title) for term in near.terms) for near in clause) for clause in plan.clauses]
     counts = [_sayings(places) + _TITLE_COUNT * named for places, named in zip(found, titled, strict=True)]
-    damping = _K1 * (1 - _B + _B * sheet.word_count / _USUAL_WORDS)
+    damping = _K1 * (1 - _B + _B * sheet.word_count / plan.usual_words)
     text = sum(weight * count / (count + damping) for weight, count in zip(weights, counts, strict=True))
     links = _LINK_POINTS * log1p(recording.inbound_links)
 
     if partial:
         covered, window = _best_window(found, weights, _PARTIAL_WINDOW)
-        pairs = sum(min(weights[at : at + 2]) for at in range(len(found) - 1) if _in_order(found[at : at + 2]))
+        pairs = sum(
+            min(weights[at : at + 2]) * max((place.strength**2 for place in _in_order(found[at : at + 2])), default=0)
+            for at in range(len(found) - 1)
+        )
         score = text + _PARTIAL_TOGETHER * covered + _PARTIAL_PAIRS * pairs + links / _TEXT_POINTS
         return Verdict(recording, sheet, score, _shown_apart(found, window, weights), False)
 

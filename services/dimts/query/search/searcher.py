@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 RANKED_IN_FULL = 30  # the rest keep the index's order, which follows the same rules more coarsely
 
+_FOLLOWED = (Order.ADDED, Order.LAST_ADDED)  # whoever follows a query wants no news of near misses
 _OPEN_SEARCHES, _OPEN_SECONDS = 64, 600
 
 
@@ -123,9 +124,9 @@ class Searcher:
 
         limit = RANKED_IN_FULL if request.order == Order.RELEVANCE else 0
         hits, total = made.snapshot.search(node := made.full(), made.where, request.order, 0, limit)
-        suggestion = "" if total else suggestions.suggestion(query, made, vocabulary)
+        suggestion = "" if total else suggestions.mend(query, made, vocabulary)
         partial = False
-        if not total and not request.exact and len(made.clauses) > 1:
+        if not total and not request.exact and request.order not in _FOLLOWED:
             hits, total = made.snapshot.search(node := made.partial(), made.where, request.order, 0, limit)
             partial = total > 0
 
@@ -138,7 +139,7 @@ class Searcher:
             total_is_estimate=made.is_cut_short or len(verdicts) < len(ids),
             reading=made.reading,
             suggestion=suggestion,
-            more_available=not loose and (listener.held_back or any(term.has_distant_forms for term in made.terms)),
+            more_available=not loose and (listener.held_back or any(term.distant for term in made.terms)),
         )
         lowest = min((verdict.score for verdict in verdicts.values()), default=math.inf)
         return _Search(made, node, ids, lowest, reply), verdicts
@@ -148,6 +149,7 @@ class Searcher:
         if not ids:
             return {}
         sheets = made.snapshot.sheets(ids)
+        made.usual_words = made.usual_words or sum(sheet.word_count for sheet in sheets.values()) / max(1, len(sheets))
         return {
             one: judge(made, recording, sheets[one], partial=partial)
             for one, recording in self._store.recordings.get(ids).items()

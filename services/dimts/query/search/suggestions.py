@@ -6,29 +6,38 @@ from dimts.core.search.analysis import STEM
 from dimts.core.search.tree import AllOf, Among, Field, Filter, Run
 from dimts.query.search.plan import Plan
 from dimts.query.search.syntax import Query, cleaned
+from dimts.query.search.terms import Variant
+from dimts.query.search.values import Kind
 from dimts.query.search.vocabulary import Vocabulary
 
-_MAX_WORDS = 6  # a longer query that finds nothing in full is more often a question than a slip
+_MAX_MENDED = 3
+_MENDED = 0.6  # how much a word counts that is one slip from the typed one
 _MIN_LETTERS = 2
 _TRIED_IN_CONTEXT = 24
 
 
-def suggestion(query: Query, plan: Plan, vocabulary: Vocabulary) -> str:
-    """The query with each unknown word mended, if some recording then has them all."""
-    words = [word for phrase in query.phrases if not phrase.open_ended for word in phrase.words]
-    if len(words) > _MAX_WORDS:
-        return ""
-    unknown = {w for p, term in zip(query.phrases, plan.terms, strict=True) if not term.frequency for w in p.words}
-    keys = {word: fold(latin.to_ethiopic(word.text)) for word in words}
-    mended = {
-        word: nearest
-        for word, key in keys.items()
-        if word in unknown and word.kind in (letters.Kind.ETHIOPIC, letters.Kind.FOREIGN)
-        if not vocabulary.frequency(key) and (nearest := vocabulary.nearest(key))
-    }
-    known = [key for key in (keys | mended).values() if vocabulary.frequency(key)]
-    found = AllOf(tuple(Among(Field.WORDS, (key,)) for key in known))
-    if not mended or (plan.is_plain and not plan.snapshot.count(found, plan.where)):
+def mend(query: Query, plan: Plan, vocabulary: Vocabulary) -> str:
+    """Let each unknown word of the plan stand for its nearest known ones.
+
+    Returns the query with those words mended, if some recording then has them all.
+    """
+    terms = zip(query.phrases, plan.terms, strict=True)
+    unknown = [(phrase, term) for phrase, term in terms if not term.frequency and not phrase.open_ended]
+    mended: dict[letters.Token, str] = {}
+    for phrase, term in unknown[:_MAX_MENDED]:
+        for word in phrase.words[:_MAX_MENDED]:
+            is_word = word.kind in (letters.Kind.ETHIOPIC, letters.Kind.FOREIGN)
+            if is_word and not vocabulary.frequency(key := _by_rule(word)) and (nearest := vocabulary.nearest(key)):
+                mended[word] = next(iter(nearest))
+                if not phrase.quoted:
+                    term.widen(Variant((nearest,), _MENDED, Kind.SOUND_ALIKE))
+        if term.distant:
+            term.widen(Variant((term.distant,)))
+    plan.count_terms([term for _, term in unknown])
+
+    keys = (mended.get(word) or _by_rule(word) for phrase in query.phrases for word in phrase.words)
+    together = AllOf(tuple(Among(Field.WORDS, (key,)) for key in keys if vocabulary.frequency(key)))
+    if not mended or (plan.is_plain and not plan.snapshot.count(together, plan.where)):
         return ""
     return query.rewritten({word: vocabulary.spelling(key) for word, key in mended.items()})
 
@@ -42,7 +51,7 @@ def completions(typed: str, vocabulary: Vocabulary, limit: int) -> list[str]:
     last = words[-1]
     starts = [fold(last.text)]
     if last.kind is letters.Kind.FOREIGN:
-        starts.insert(0, fold(latin.to_ethiopic(last.text)))
+        starts.insert(0, _by_rule(last))
     found = [word for start in starts if len(start) >= _MIN_LETTERS for word in vocabulary.starting_with(start)]
     if last.kind is letters.Kind.FOREIGN:
         close = [word for word in vocabulary.latin_candidates(last.text, 4) if latin.closeness(last.text, word) > 0.7]
@@ -52,6 +61,10 @@ def completions(typed: str, vocabulary: Vocabulary, limit: int) -> list[str]:
         before = _likeliest(words[-2], vocabulary)
         found.sort(key=lambda word: -vocabulary.snapshot.count(Run(Field.WORDS, (before, word)), Filter()))
     return [text[: last.start] + vocabulary.spelling(word) for word in found[: max(0, limit)]]
+
+
+def _by_rule(word: letters.Token) -> str:
+    return fold(latin.to_ethiopic(word.text))
 
 
 def _likeliest(word: letters.Token, vocabulary: Vocabulary) -> str:

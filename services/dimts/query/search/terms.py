@@ -37,21 +37,23 @@ class Term:
     reading: str = ""  # in Ethiopic, if it was typed in Latin letters
     is_stop_word: bool = False
     is_cut_short: bool = False  # it has more forms than were taken
-    has_distant_forms: bool = False  # which a looser search would take
+    distant: dict[str, float] = field(default_factory=dict)  # forms that a looser search would take
     frequency: int = 0  # recordings that have it in their words, title or description
     heard: dict[str, list[Place]] = field(default_factory=dict)  # by recording
 
-    @cached_property
-    def _tokens(self) -> list[str]:
-        return list({token: None for variant in self.variants for slot in variant.slots for token in slot})
+    def widen(self, variant: Variant) -> None:
+        self.variants.append(variant)
+        self.__dict__.pop("_keys", None)
 
     @cached_property
-    def _keys(self) -> NDArray[np.uint64]:
-        return np.array([token_key(token) for token in self._tokens], np.uint64)
+    def _keys(self) -> tuple[list[str], NDArray[np.uint64]]:
+        tokens = list({token: None for variant in self.variants for slot in variant.slots for token in slot})
+        return tokens, np.array([token_key(token) for token in tokens], np.uint64)
 
     def places(self, recording_id: str, sheet: Sheet) -> list[Place]:
         """In order, and of those that start together only the best."""
-        positions = {self._tokens[number]: found for number, found in sheet.positions(self._keys).items()}
+        tokens, keys = self._keys
+        positions = {tokens[number]: found for number, found in sheet.positions(keys).items()}
         best: dict[int, Place] = {}
         for slots, weight, kind in self.variants if positions else ():
             for first, closeness in _runs(slots, positions).items():

@@ -73,7 +73,7 @@ class Result:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SearchReply:
     results: tuple[Result, ...] = ()
-    partial: bool = False  # no recording has every word; these have some
+    partial: bool = False  # no recording has every word; these have some, or a word that is nearly the same
     total_size: int = 0
     total_is_estimate: bool = False
     next_page_token: str = ""

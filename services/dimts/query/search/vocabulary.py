@@ -17,6 +17,7 @@ MAX_STARTING = 1000
 
 _FAMILY_WORDS = 48  # judged for each stem or root, commonest first
 _SKELETON_WORDS, _LATIN_JUDGED = 300, 12
+_MIN_MENDED_LETTERS, _MIN_LIKENESS, _NEAREST = 3, 0.74, 4
 _ORDERS = 8  # letters in a row of the syllabary; the sixth has no vowel
 
 
@@ -50,14 +51,16 @@ class Vocabulary:
             return others[0][0].partition(LINK)[2]
         return key
 
-    def nearest(self, key: str) -> str | None:
-        """The commonest word that is one slip away, or that differs only in its vowels."""
-        alike = [
-            word for skeleton in latin.keys_of_ethiopic(key) for word in self._linked(Field.SKELETONS, skeleton, 20)
-        ]
-        slips = {word: count for word in _slips(key) if (count := self.snapshot.frequency(Field.WORDS, word))}
-        found = slips or {word: self.frequency(word) for word in alike if abs(len(word) - len(key)) < 2}
-        return max(sorted(found.keys() - {key}), key=found.__getitem__, default=None)
+    def nearest(self, key: str) -> dict[str, float]:
+        """Words that are one slip away or differ only in their vowels, with their likeness; the likeliest first."""
+        if not _MIN_MENDED_LETTERS <= len(key) <= morphology.MAX_LETTERS:
+            return {}
+        found = {word for word in _slips(key) if self.snapshot.frequency(Field.WORDS, word)}
+        found.update(word for one in latin.keys_of_ethiopic(key) for word in self._linked(Field.SKELETONS, one, 20))
+        likeness = {word: fuzz.ratio(pronounce(key), pronounce(word)) / 100 for word in found - {key}}
+        alike = sorted(word for word in likeness if likeness[word] >= _MIN_LIKENESS)
+        alike.sort(key=lambda word: -likeness[word] * (1 + self.frequency(word)) ** 0.03)
+        return {word: likeness[word] for word in alike[:_NEAREST]}
 
     def _starting_with(self, start: str) -> list[str]:
         """Commonest first. A last letter without a vowel stands for its whole row: ትምህርት starts ትምህርቱ."""

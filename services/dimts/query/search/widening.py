@@ -80,7 +80,7 @@ class Widener:
             return {key: 1.0}
         relatives, overflowed = self.vocabulary.relatives(key)
         forms = {word: close for word, close in relatives.items() if self.loose or close >= morphology.CLOSE}
-        term.has_distant_forms |= len(forms) < len(relatives)
+        term.distant |= {word: close for word, close in relatives.items() if word not in forms}
         return forms | {key: 1.0} | ({stem_token(key): morphology.CLOSE} if overflowed else {})
 
     def _readings(self, readings: Sequence[Sequence[str]]) -> Term:
