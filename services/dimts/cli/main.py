@@ -23,7 +23,7 @@ app = App(
 
 # Each command as "module:function" under dimts.cli. The function returns the exit status, or None for 0.
 _COMMANDS: dict[str, list[str]] = {
-    "Collect and search": ["add:add", "search:search", "serve:serve"],
+    "Collect and search": ["run:run", "add:add", "search:search", "serve:serve"],
     "Look after a collection": [
         "status:status",
         "sources:sources",

@@ -1,0 +1,58 @@
+"""`dimts run`: the main job."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from cyclopts import Parameter
+from platformdirs import user_cache_path
+
+from dimts.cli.add import DEFAULT_FLAGS, AddFlags, keep_fresh
+from dimts.cli.options import DEFAULT_DATA, Data, Model, Threads
+from dimts.cli.serve import ServeFlags, serving
+from dimts.core.domain.errors import InvalidError
+from dimts.core.speech import bundled
+
+_SERVE_DEFAULTS = ServeFlags()
+
+
+def run(
+    *sources: str,
+    sample: bool = False,
+    data: Data = DEFAULT_DATA,
+    model: Model = None,
+    threads: Threads = None,
+    adding: AddFlags = DEFAULT_FLAGS,
+    serve: Annotated[ServeFlags, Parameter(name="*")] = _SERVE_DEFAULTS,
+) -> None:
+    """Serve the search page at once, while adding the sources and keeping every source fresh.
+
+    Parameters
+    ----------
+    sources:
+        Sites, feeds, files and folders. Those added earlier need not be named again.
+    sample:
+        Try dimts on a minute of synthetic speech, in a collection of its own.
+    """
+    from dimts.cli.pipeline import processing
+    from dimts.core.backends.embedded import open_store
+    from dimts.core.domain.store import Store
+    from dimts.core.runtime.stopping import run_until_stopped
+
+    if sample:
+        if sources:
+            raise InvalidError("--sample has a collection of its own; leave it out to add your sources")
+        sources, data = (str(bundled.SAMPLE),), user_cache_path("dimts", appauthor=False) / "sample"
+
+    async def work(store: Store) -> None:
+        async with serving(store, data, serve) as address:
+            print(f"Search page: {address}", flush=True)
+            if sample:
+                print(
+                    f"The sample is synthetic speech. Search for {bundled.SAMPLE_QUERY}, or type addis abeba.",
+                    flush=True,
+                )
+            async with processing(store, data, model, threads):
+                await keep_fresh(store, list(sources), adding)
+
+    with open_store(data) as store, suppress(KeyboardInterrupt):
+        run_until_stopped(work(store))
