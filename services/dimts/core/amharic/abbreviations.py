@@ -78,7 +78,7 @@ def expand(token: str) -> str | None:
 
 
 def _pieces(token: str) -> list[str]:
-    pieces = WORD.findall(token)
+    pieces = [piece for piece in WORD.findall(token) if fold(piece)]
     if pieces[2:] and pieces[0] in ("የ", "በ", "ለ"):
         pieces[:2] = [pieces[0] + pieces[1]]
     return pieces if len(pieces) <= MAX_PIECES and len(token) <= MAX_LETTERS else []

@@ -160,7 +160,7 @@ def _period(match: re.Match[str], *, ethiopian: bool, today: date | None) -> tup
         yet_to_come = not eras and year > EthiopianDate.from_gregorian(today or date.today()).year + 1
         if ethiopian and month < 13 and (gregorian_era or yet_to_come):
             ethiopian, month = False, (month + 7) % 12 + 1
-    elif day and (either := _number(parts.get("either"))):
+    elif day is not None and (either := _number(parts.get("either"))) is not None:
         day, month = _day_and_month(match[0], day, either, day_first=ethiopian)
     try:
         return _ethiopian_period(year, month, day) if ethiopian else _gregorian_period(year, month, day)
@@ -169,7 +169,7 @@ def _period(match: re.Match[str], *, ethiopian: bool, today: date | None) -> tup
 
 
 def _day_and_month(written: str, first: int, second: int, *, day_first: bool) -> tuple[int, int]:
-    if day_first or first == second or first > 12:
+    if day_first or first == second or first > 12 or not first * second:
         return first, second
     if second > 12:
         return second, first

@@ -95,10 +95,10 @@ _READING_RULES = (
     ("i(?=[aäou])", "y"),  # Mariam
     ("(?<=w)o(?!c)", "ä"),  # Worku
     ("(?<=w)u", ""),  # wuha
-    ("(?<=^h)ä(?=.)", "e"),  # hede
+    ("(?<=h)ä", "e"),  # hede
     ("(?<=^yäm)i|(?<=[aä].)i(?=[tksm]$)", "I"),  # yemisera, Addis, tarik
     ("i(?=.)", ""),  # timhirt
-    ("(?<=[hy])ä$", "e"),  # Tesfaye
+    ("(?<=y)ä$", "e"),  # Tesfaye
     ("(?<=[äuaeo])ä", "'e"),  # Mikael
     ("I", "i"),
 )

@@ -24,13 +24,13 @@ PARAGRAPH_WORDS = 120
 _CLOCK = r"(?:\d{1,4}:)?\d{1,4}:\d{1,2}(?:[.,]\d{1,9}|:\d{3})?"
 _ARROW = r"(?:[-–—]{1,3} ?(?:>|&gt;)|→)"
 _TIMING = re.compile(rf"({_CLOCK})\s*{_ARROW}\s*({_CLOCK})(?![\d:.,])")
-_LIKE_TIMING = re.compile(r"-?\d+:\d.{0,24}-->")
+_LIKE_TIMING = re.compile(r"[-\d][-\d ]{0,12}:\d.{0,24}-->")
 _BLOCK_OF_NO_SPEECH = re.compile(r"(?:NOTE|STYLE|REGION|WEBVTT)(?:\s|$)")
 _INNER_TIME = re.compile(rf"<({_CLOCK})>")
 _LINE_BREAK = re.compile(r"<br\s?/?>|\\[Nnh]", re.IGNORECASE)
 _MARKUP = re.compile(r"</?[A-Za-z][^<>]*>|\{\\[^{}]*\}")
 _SOUND = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]")  # [ሙዚቃ]
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
 _WORD_END = re.compile(r"\s+|(?<=[፡-፨])(?=\w)|(?<=[ሀ-ፚ]:)(?=[ሀ-ፚ])|(?<=::)(?=\w)")
 _SENTENCE_END = ("።", "፡፡", "::", "?", "!", "፧")
 
@@ -43,7 +43,7 @@ class Cue(NamedTuple):
 
 class _Segment(msgspec.Struct, rename="camel"):
     start_time: float
-    body: str
+    body: str | None = None
     end_time: float | None = None
 
 
@@ -59,8 +59,8 @@ def read_captions(data: bytes) -> list[Word]:
         text, _ = webencodings.decode(data, "utf-8", errors="strict")
     except UnicodeDecodeError as error:
         raise UnreadableError("the transcript is not UTF-8 text; save it again as UTF-8") from error
-    text = unicodedata.normalize("NFC", text).replace("\ufeff", "").strip()
-    found = _json_cues(text) if text.startswith("{") else _text_cues(text)
+    text = unicodedata.normalize("NFC", text).replace("\ufeff", "")
+    found = _json_cues(text) if text.lstrip().startswith("{") else _text_cues(text)
     words = [word for cue in sorted(dict.fromkeys(found), key=lambda cue: cue.start_ms) for word in _words(cue)]
     if not words:
         raise UnreadableError("the transcript has no timed words; it should be WebVTT, SRT or podcast JSON")
@@ -76,18 +76,18 @@ def _json_cues(text: str) -> list[Cue]:
     for number, segment in enumerate(segments, 1):
         following = segments[min(number, len(segments) - 1)]
         end = max(segment.start_time, following.start_time) if segment.end_time is None else segment.end_time
-        found.append(_cue(1000 * segment.start_time, 1000 * end, segment.body, f"segment {number}"))
+        found.append(_cue(1000 * segment.start_time, 1000 * end, segment.body or "", f"segment {number}"))
     return found
 
 
 def _text_cues(text: str) -> list[Cue]:
     """Cues are found by their timing lines, as blank lines and cue numbers are often missing or doubled."""
-    lines = [line.rstrip("\n") for line in re.split(r"\r*\n|\r", text)]
-    timings = [(at, match) for at, line in enumerate(lines) if (match := _timing(line.strip(), at))]
+    lines = [line.strip() for line in re.split(r"\r{0,2}\n|\r", text)]
+    timings = [(at, match) for at, line in enumerate(lines) if (match := _timing(line, at))]
     rolling, shown = _INNER_TIME.search(text) is not None, ""
     found = []
     for (at, timing), end in zip(timings, [*(at for at, _ in timings[1:]), len(lines)], strict=False):
-        said = _speech([line.strip() for line in lines[at + 1 : end]], followed=end < len(lines))
+        said = _speech(lines[at + 1 : end], followed=end < len(lines))
         # Automatic captions roll: each cue opens with the line that the last one showed.
         if rolling and said and _plain(said[0]) == shown and not _INNER_TIME.search(said[0]):
             del said[0]
@@ -106,11 +106,10 @@ def _speech(lines: list[str], *, followed: bool) -> list[str]:
     """The lines of a cue, without comments and the number or name of the next cue."""
     blocks = [block.split("\n") for block in re.split("\n{2,}", "\n".join(lines).strip("\n")) if block]
     if followed and blocks:
-        last = blocks[-1]
-        stands_alone = len(last) == 1 and (len(blocks) > 1 or not lines[0])
-        is_name = stands_alone and bool(lines[-1])
-        is_number = last[-1].isdecimal() and (stands_alone and len(blocks) > 1 or bool(lines[-1]))
-        if is_name or is_number:
+        last, touches_next = blocks[-1], bool(lines[-1])
+        follows_text = len(blocks) > 1 and len(last) == 1
+        is_name = touches_next and (follows_text or (len(last) == 1 and not lines[0]))
+        if is_name or (last[-1].isdecimal() and (touches_next or follows_text)):
             last.pop()
     comments = [bool(block and _BLOCK_OF_NO_SPEECH.match(block[0])) for block in blocks]
     return [line for block in blocks[: [*comments, True].index(True)] for line in block]
