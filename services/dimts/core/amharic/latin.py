@@ -81,8 +81,9 @@ _TOLERANCE, _TOLERANCE_PER_LETTER = 1.5, 0.4
 
 _COARSE = str.maketrans("qTCPSvZN", "ktcpsbjn", VOWELS + "'yw")
 _GLIDES = ("'", "y", "w")
-_OPENINGS = {"a": {"'": 0}, "e": {"'": 0, "y": 1}, "é": {"'": 0}, "i": {"'": 0, "y": 1}, "y": {"y": 0, "'": 1}}
-_OPENINGS |= {"o": {"'": 0, "w": 1}, "u": {"'": 0, "w": 0.5, "y": 1}, "w": {"w": 0}}
+_OPENINGS: dict[str, dict[str, float]] = {"a": {"'": 0}, "e": {"'": 0, "y": 1}, "é": {"'": 0}, "w": {"w": 0}}
+_OPENINGS |= {"i": {"'": 0, "y": 1}, "y": {"y": 0, "'": 1}}
+_OPENINGS |= {"o": {"'": 0, "w": 1}, "u": {"'": 0, "w": 0.5, "y": 1}}
 _REPEATS = re.compile(r"(.)(?=\1)")
 _LONGEST_FIRST = re.compile("|".join(sorted(_SPELLINGS, key=len, reverse=True)))
 _LATIN_WORD = re.compile("[A-Za-zÀ-ɏḀ-ỿ]+(?:['`´‘’ʼ][A-Za-zÀ-ɏḀ-ỿ]*)*")

@@ -42,7 +42,7 @@ def analyse(sound: str, *, prefixed: bool = True) -> list[Noun]:
                 ends.append((end - 1, sound[end - 1], after_vowel))
         elif after_consonant is not None:
             ends.append((end, ANY_VOWEL if sound[end : end + 1] in ("o", "a") else "", after_consonant))
-    found = []
+    found: list[Noun] = []
     for start, prefix_doubt in affixes.starts(sound) if prefixed else [(0, 0.0)]:
         if start and sound[start - 1] not in VOWELS and sound[start] != "a":
             continue

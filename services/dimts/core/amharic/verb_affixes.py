@@ -140,7 +140,7 @@ def _conjugations() -> Iterable[tuple[Form, tuple[str, ...], Costs]]:
     first = _with_objects({"e": 1})
     yield Form.GERUND, either, first | _product(first, {"alähu": -1})
     yield Form.INFINITIVE, plain, _OWNERS
-    noun = {"": 0, "w": 0.3, "wa": 1, "woc": 0, "wocu": 0, "cäw": 0.5, "cn": 0.5}
+    noun: Costs = {"": 0, "w": 0.3, "wa": 1, "woc": 0, "wocu": 0, "cäw": 0.5, "cn": 0.5}
     yield Form.INFINITIVE, either, _product({"ya": 1}, noun)
     yield Form.INFINITIVE, (PALATAL,), _product({"a": 1}, noun)
     yield Form.AGENT, either, _product({"i": 0}, noun)
