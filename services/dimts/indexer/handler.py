@@ -97,8 +97,10 @@ class Indexer:
         if record.state != State.FOUND:
             blobs.delete(keys.download(record.id))
         if record.state in (State.REFUSED, State.REMOVED):
-            for key in (keys.captions, keys.spans, keys.fingerprint, keys.playback, keys.transcript):
+            for key in (keys.captions, keys.correction, keys.spans, keys.playback, keys.transcript):
                 blobs.delete(key(record.id))
+        if record.state == State.REFUSED:  # a removed one's holds no sound, and keeps its twins out
+            blobs.delete(keys.fingerprint(record.id))
 
 
 def _searchable(record: Recording, now: float) -> Recording:

@@ -1,16 +1,29 @@
 """Builds the whole index again from the stored transcripts. Nothing is recognised again."""
 
+import gc
+import multiprocessing
+import os
+import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from dimts.core.domain import keys
 from dimts.core.domain.errors import NotFoundError, OutageError, UnreadableError
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.store import Store
+from dimts.core.domain.transcript import Transcript
+from dimts.core.runtime.cores import available_cores
+from dimts.core.runtime.worker import Progress
 from dimts.core.search import analysis
 from dimts.core.search.index import Entry, Index
 
 INDEXED = (State.TRANSCRIBED, State.SEARCHABLE)
+
+RECORDINGS_A_PROCESS = 500  # fewer do not pay for its start
+_MAX_PROCESSES = 6  # more would only wait for the index's writers
 
 
 @dataclass(slots=True)
@@ -21,23 +34,67 @@ class Rebuilt:
 
 
 def rebuild(
-    store: Store, index: Index, *, stop: threading.Event | None = None, on_each: Callable[[], object] = lambda: None
+    store: Store, index: Index, *, stop: threading.Event | None = None, progress: Progress = lambda _: None
 ) -> Rebuilt:
     report = Rebuilt()
+    counts = store.recordings.count({}, by="state")
+    total = int(sum(counts.get(state, 0) for state in INDEXED))
+    processes = min(available_cores(), _MAX_PROCESSES, total // RECORDINGS_A_PROCESS)
 
-    def entries() -> Iterator[Entry]:
+    def started(pool: Executor) -> Iterator[tuple[Recording, Future[Entry]]]:
         for recording in store.every(Recording, {}):
             if stop and stop.is_set():
                 raise OutageError("the rebuilding of the index was stopped")
-            if recording.state not in INDEXED:
-                continue
             try:
-                yield analysis.entry(recording, store.transcript(recording.id))
-                report.recordings += 1
-                report.duration_ms += recording.duration_ms
-            except (NotFoundError, UnreadableError) as error:
-                report.left_out[recording.id] = str(error)
-            on_each()
+                if recording.state in INDEXED:
+                    yield recording, pool.submit(_entry, recording, store.blobs.read(keys.transcript(recording.id)))
+            except NotFoundError:
+                report.left_out[recording.id] = "its transcript is missing"
 
-    index.rebuild(entries(), analysis.VERSION)
+    def entries(pool: Executor) -> Iterator[Entry]:
+        for recording, job in _ahead(started(pool), 4 * processes + 4):
+            try:
+                entry = job.result()
+            except UnreadableError as error:
+                report.left_out[recording.id] = str(error)
+                continue
+            yield entry
+            report.recordings += 1
+            report.duration_ms += recording.duration_ms
+            progress(report.recordings / max(total, report.recordings))
+
+    with _pool(processes) as pool:
+        index.rebuild(entries(pool), analysis.VERSION)
     return report
+
+
+def _pool(processes: int) -> Executor:
+    if processes < 2:
+        return ThreadPoolExecutor(1)
+    return ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _follow_parent)
+
+
+def _follow_parent() -> None:
+    """The parent handles Ctrl-C, and if it is killed nothing must stay behind."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+    gc.disable()  # analysis makes no cycles, and the collector would walk its caches again and again
+
+
+def _entry(recording: Recording, transcript: bytes) -> Entry:
+    return analysis.entry(recording, Transcript.from_bytes(transcript))
+
+
+def _ahead(jobs: Iterable[tuple[Recording, Future[Entry]]], count: int) -> Iterator[tuple[Recording, Future[Entry]]]:
+    waiting: deque[tuple[Recording, Future[Entry]]] = deque()
+    for job in jobs:
+        waiting.append(job)
+        if len(waiting) > count:
+            yield waiting.popleft()
+    yield from waiting

@@ -20,7 +20,7 @@ CUT, LOOSE_CUT = 0.3, 0.02  # least probability of a match that is shown
 
 _NATS_A_PHONEME = 2.6  # no match that costs more is weighed
 _WEIGHED = 48
-_PLENTY = 100  # recordings that have the words as typed; guesses would add little to so many
+PLENTY = 100  # recordings that have the words as typed; guesses would add little to so many
 _MAX_TERMS = 3  # of a longer query, only the whole is listened for
 _SOUND_STRENGTH = 0.9
 
@@ -43,8 +43,8 @@ class Listener:
             wanted += [(typed_probe(term.sounds), term.frequency, term.heard) for term in plan.terms if term.sounds]
         wanted = [one for one in wanted if MIN_PHONEMES <= len(one[0].sound) <= MAX_PHONEMES or one[0] is spoken]
         if not self.loose and not plan.where.recording_ids:
-            self.held_back = any(known >= _PLENTY for _, known, _ in wanted) and plan.snapshot.passage_count > 0
-            wanted = [one for one in wanted if one[1] < _PLENTY]
+            self.held_back = any(known >= PLENTY for _, known, _ in wanted) and plan.snapshot.passage_count > 0
+            wanted = [one for one in wanted if one[1] < PLENTY]
         if not wanted or not plan.snapshot.passage_count:
             return
         candidates, hours = self._candidates([probe for probe, _, _ in wanted])
@@ -63,7 +63,7 @@ class Listener:
 
     def _heard(self, probe: Probe, candidates: Candidates, hours: float, known: int) -> Iterator[tuple[str, Place]]:
         # The more that is found as typed, the surer a guess must be to be worth its place.
-        cut = LOOSE_CUT if self.loose else CUT + (1 - CUT) * log(1 + known) / log(4 * _PLENTY) * min(1, known / 10)
+        cut = LOOSE_CUT if self.loose else CUT + (1 - CUT) * log(1 + known) / log(4 * PLENTY) * min(1, known / 10)
         for recording_id, first, end, evidence in weighed(probe, candidates, self.plan.snapshot):
             chance = probability(log_odds(evidence, hours, known))
             if chance >= min(cut, 0.9):

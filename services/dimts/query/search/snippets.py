@@ -6,6 +6,7 @@ from dimts.query.search.terms import Place
 from dimts.query.search.values import MAX_MATCHES, Match, Result
 
 CONTEXT_WORDS = 7
+_BREAK_MS = 3000  # words from beyond such a silence would read as part of the same sentence
 
 
 def result(verdict: Verdict, max_matches: int) -> Result:
@@ -22,12 +23,15 @@ def _match(place: Place, sheet: Sheet) -> Match:
     first, last = sheet.words_of([place.first, place.end - 1]).tolist()
     if first and sheet.position_of(first - 1) == place.first and sheet.text(first - 1, first).isalpha():
         first -= 1  # a prefix written apart has no token of its own
+    start, end = max(0, first - CONTEXT_WORDS), min(sheet.word_count, last + 1 + CONTEXT_WORDS)
+    around = sheet.words[start:end]
+    breaks = (start + 1 + (around["start_ms"][1:] - around["end_ms"][:-1] > _BREAK_MS).nonzero()[0]).tolist()
     return Match(
         place.kind,
         round(confidence(place, sheet), 4),
         int(sheet.words["start_ms"][first]),
         int(sheet.words["end_ms"][last]),
-        sheet.text(first - CONTEXT_WORDS, first),
+        sheet.text(max([start, *(word for word in breaks if word <= first)]), first),
         sheet.text(first, last + 1),
-        sheet.text(last + 1, last + 1 + CONTEXT_WORDS),
+        sheet.text(last + 1, min([end, *(word for word in breaks if word > last)])),
     )
