@@ -31,15 +31,11 @@ _COMMANDS: dict[str, list[str]] = {
         "repair:accept",
         "repair:remove",
         "reindex:reindex",
+        "correct:correct",
         "keys:keys",
     ],
     "Work on files": ["transcribe:transcribe", "detect:detect"],
-    "Improve recognition": [
-        "lm:lm",
-        "train:train",
-        "evaluate:eval",
-        "reprocess:reprocess",
-    ],
+    "Improve recognition": ["lm:lm", "train:train", "evaluate:eval", "reprocess:reprocess", "correct:corrections"],
 }
 
 

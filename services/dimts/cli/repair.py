@@ -4,13 +4,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dimts.cli.options import DEFAULT_DATA, Data, Threads
+from dimts.cli.remote import HERE, Remote, operating
 
 if TYPE_CHECKING:
+    from dimts.core.domain.ports import Where
     from dimts.core.domain.store import Store
 
 
-def retry(name: str = "", /, *, data: Data = DEFAULT_DATA, threads: Threads = None) -> None:
-    """Run failed work again, and wait for it.
+def retry(name: str = "", /, *, data: Data = DEFAULT_DATA, threads: Threads = None, remote: Remote = HERE) -> None:
+    """Run failed work again, and wait for it unless it is on a --server.
 
     Parameters
     ----------
@@ -19,19 +21,19 @@ def retry(name: str = "", /, *, data: Data = DEFAULT_DATA, threads: Threads = No
     """
     from dimts.cli.accounts import counted, note, print_overview
     from dimts.core.admin import repair, status
-    from dimts.core.backends.embedded import open_store
 
-    with open_store(data) as store:
-        if not (count := repair.retry(store, name)):
+    with operating(data, remote) as admin:
+        if not (count := admin(repair.retry, name)):
             note("Nothing has failed.")
             return
         note(f"Trying {counted(count, 'thing')} again.")
-        source_ids = _sources_of(store, [name]) if name else None
-        _work_off(store, data, threads, source_ids)
-        print_overview(status.overview(store, source_ids))
+        if store := admin.store:
+            source_ids = _sources_of(store, [name]) if name else None
+            _work_off(store, data, threads, source_ids)
+            print_overview(status.overview(store, source_ids))
 
 
-def accept(name: list[str], /, *, data: Data = DEFAULT_DATA, threads: Threads = None) -> None:
+def accept(name: list[str], /, *, data: Data = DEFAULT_DATA, threads: Threads = None, remote: Remote = HERE) -> None:
     """Keep a refused or removed recording whatever it sounds like, or let a removed site back in.
 
     Parameters
@@ -40,23 +42,24 @@ def accept(name: list[str], /, *, data: Data = DEFAULT_DATA, threads: Threads = 
         Recordings, by id, address or path; or the address that a site was removed by.
     """
     from dimts.cli.accounts import print_account, say
-    from dimts.core.admin import repair, status
-    from dimts.core.admin.lookup import find_recording
-    from dimts.core.backends.embedded import open_store
+    from dimts.core.admin import repair
+    from dimts.core.admin.report import report
 
-    with open_store(data) as store:
-        recordings = [one for one in name if find_recording(store, one)]
+    with operating(data, remote) as admin:
+        recordings = []
         for one in name:
-            repair.accept(store, one)
-            if one not in recordings:
+            is_recording = any(account.recording_id for account in admin(report, one, 0).accounts)
+            if admin(repair.accept, one) or is_recording:
+                recordings.append(one)
+            else:
                 say(f"{one} may be added again.")
-        if recordings:
-            _work_off(store, data, threads, _sources_of(store, recordings))
+        if recordings and admin.store:
+            _work_off(admin.store, data, threads, _sources_of(admin.store, recordings))
         for one in recordings:
-            print_account(status.explain(store, one)[-1])
+            print_account(admin(report, one, 0).accounts[-1])
 
 
-def remove(name: list[str], /, *, reason: str = "", data: Data = DEFAULT_DATA) -> None:
+def remove(name: list[str], /, *, reason: str = "", data: Data = DEFAULT_DATA, remote: Remote = HERE) -> None:
     """Take recordings, sites or folders out of the index and storage, and keep them out. Your own files stay.
 
     Parameters
@@ -66,21 +69,32 @@ def remove(name: list[str], /, *, reason: str = "", data: Data = DEFAULT_DATA) -
     reason:
         Kept with the removal.
     """
-    import asyncio
-
     from dimts.cli.accounts import counted, say
     from dimts.core.admin import removal
-    from dimts.core.backends.embedded import open_store
+    from dimts.core.domain.recording import State
+
+    with operating(data, remote) as admin:
+        try:
+            for one in name:
+                say(f"{one}: removed {counted(admin(removal.remove, one, reason), 'recording')}.")
+        finally:
+            if admin.store:
+                index_waiting(admin.store, data, {"state": State.REMOVED})
+
+
+def index_waiting(store: "Store", data: Path, which: "Where") -> None:
+    """Run an indexer until none of these recordings waits for it."""
+    import asyncio
+
     from dimts.core.backends.tantivy_index import TantivyIndex
     from dimts.core.domain.record import Stage
-    from dimts.core.domain.recording import State
     from dimts.core.runtime.stopping import run_until_stopped
     from dimts.core.runtime.worker import Worker
     from dimts.indexer.handler import Indexer
 
-    async def clear_away(store: "Store") -> None:
+    async def work() -> None:
         worker = asyncio.create_task(Worker(store, Indexer(store, TantivyIndex(data / "index"))).run())
-        where = {"stage": Stage.INDEX, "dead": False, "state": State.REMOVED}
+        where = {"stage": Stage.INDEX, "dead": False, **which}
         try:
             while not worker.done() and await asyncio.to_thread(store.recordings.scan, where, limit=1):
                 await asyncio.wait([worker], timeout=0.1)
@@ -88,12 +102,7 @@ def remove(name: list[str], /, *, reason: str = "", data: Data = DEFAULT_DATA) -
             worker.cancel()
             await asyncio.wait([worker])
 
-    with open_store(data) as store:
-        try:
-            for one in name:
-                say(f"{one}: removed {counted(removal.remove(store, one, reason), 'recording')}.")
-        finally:
-            run_until_stopped(clear_away(store))
+    run_until_stopped(work())
 
 
 def _sources_of(store: "Store", names: list[str]) -> set[str]:

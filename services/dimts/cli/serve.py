@@ -1,12 +1,12 @@
 """`dimts serve`, and the serving half of `dimts run`."""
 
 import logging
+import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import urlsplit
 
 from cyclopts import Parameter, validators
 
@@ -92,6 +92,7 @@ async def serving_everywhere(store: "Store", data: Path, flags: ServeFlags) -> A
     from dimts.core.runtime.api.grpc_server import GrpcOptions, serving_grpc
     from dimts.core.runtime.api.methods import PortError, Service, host_and_port
     from dimts.core.runtime.api.tls import Tls
+    from dimts.crawler.api.service import operator_service
     from dimts.query.api.voice import ChildListener
     from dimts.query.search.searcher import Searcher
     from dimts.query.server import QueryOptions, serving_query
@@ -124,14 +125,15 @@ async def serving_everywhere(store: "Store", data: Path, flags: ServeFlags) -> A
         stack.push_async_callback(listener.close)
         query = await stack.enter_async_context(serving_query(store, Searcher(store, index), listener, options))
         grpc = await over_grpc(query.service, flags.host, flags.grpc_port, DEFAULT_GRPC_PORT, "--grpc-port")
+        operator = await over_grpc(
+            operator_service(store), flags.operator_host, flags.operator_port, DEFAULT_OPERATOR_PORT, "--operator-port"
+        )
         stack.callback(query.end_streams)
-        yield Addresses(query.address, grpc, "")
+        yield Addresses(query.address, grpc, operator)
 
 
 def _origin(public_url: str) -> str:
-    parts = urlsplit(public_url.strip().rstrip("/"))
-    if public_url and (
-        parts.scheme not in ("http", "https") or not parts.netloc.isascii() or not parts.netloc or any(parts[2:])
-    ):
+    origin = public_url.strip().rstrip("/").lower()
+    if origin and not re.fullmatch(r"https?://(?:[a-z0-9.-]+|\[[0-9a-f:]+\])(?::[0-9]+)?", origin):
         raise InvalidError("--public-url is a scheme and a host, with no path, such as https://search.example")
-    return parts.geturl()
+    return origin

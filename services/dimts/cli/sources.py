@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from dimts.cli.add import DEFAULT_FLAGS, AddFlags
 from dimts.cli.options import DEFAULT_DATA, Data, Json
+from dimts.cli.remote import HERE, Remote, operating
 from dimts.core.domain.errors import InvalidError
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ def sources(
     flags: AddFlags = DEFAULT_FLAGS,
     json: Json = False,
     data: Data = DEFAULT_DATA,
+    remote: Remote = HERE,
 ) -> int:
     """List, add, pause, resume or remove sources. A running `dimts run` obeys within seconds.
 
@@ -30,26 +32,29 @@ def sources(
     """
     from dimts.cli.accounts import note, print_json, say
     from dimts.core.admin.sources import forget_source, list_sources, pause_source
-    from dimts.core.backends.embedded import open_store
     from dimts.core.domain.urls import public
 
     if (action == "list") == bool(source):
         raise InvalidError(f"write it like: dimts sources {action}{' SOURCE' * (action != 'list')}")
-    with open_store(data) as store:
-        if action == "add":
+    if action == "add" and remote.server:
+        from dimts.cli.sending import send_sources
+
+        return send_sources(remote, list(source), flags.options())
+    with operating(data, remote) as admin:
+        if action == "add" and admin.store:
             from dimts.cli.adding import Job
 
-            job = Job(store)
+            job = Job(admin.store)
             for location in job.checked(list(source), flags.options()):
                 if job.add(location, flags.options()):
                     note(f"Added {public(location)}; `dimts run` works on it.")
             return job.exit_status
         for name in source:
             if action == "remove":
-                note(f"Removed {public(forget_source(store, name).location)}; its recordings stay searchable.")
+                note(f"Removed {public(admin(forget_source, name).location)}; its recordings stay searchable.")
             else:
-                note(f"{action.capitalize()}d {public(pause_source(store, name, action == 'pause').location)}.")
-        summaries = list_sources(store) if action == "list" else []
+                note(f"{action.capitalize()}d {public(admin(pause_source, name, action == 'pause').location)}.")
+        summaries = admin(list_sources) if action == "list" else []
     for summary in summaries:
         if json:
             print_json(summary)

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
 from starlette.middleware.gzip import GZipMiddleware
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -18,13 +18,15 @@ from dimts.core.runtime.api.gate import Gate
 from dimts.core.runtime.api.http_server import serving_http
 from dimts.core.runtime.api.listening import bound
 from dimts.core.runtime.api.methods import Service, host_and_port
+from dimts.core.runtime.api.refusals import Refusal
 from dimts.core.runtime.api.tls import Tls
 from dimts.core.runtime.cores import available_cores
 from dimts.query import web
 from dimts.query.api.guard import PublicGuard
 from dimts.query.api.http.app import PREFIX, api_app
 from dimts.query.api.http.audio import AudioRoutes
-from dimts.query.api.http.edge import Forwarded, PageLimits, Refusals, plain_response
+from dimts.query.api.http.edge import Forwarded, PageLimits, Refusals
+from dimts.query.api.http.errors import headers_of
 from dimts.query.api.service import SearchService
 from dimts.query.api.voice import Listener
 from dimts.query.search.searcher import Searcher
@@ -74,7 +76,7 @@ async def serving_query(
 
         api = api_app(service, AudioRoutes(store, guard, cutting, options.clip_seconds))
         page = Router(web.routes(searcher, store, clip_seconds=options.clip_seconds))
-        app = _joined(api, Refusals(PageLimits(page, guard, searching), plain_response), warming.done)
+        app = _joined(api, Refusals(PageLimits(page, guard, searching), _busy_page), warming.done)
         app = Forwarded(GZipMiddleware(app, minimum_size=1000, compresslevel=4), options.proxies, options.public_url)
         await stack.enter_async_context(serving_http(app, port, options.tls, access_log=options.access_log))
         stack.callback(methods.watching.stop)
@@ -91,6 +93,10 @@ def _joined(api: ASGIApp, page: ASGIApp, ready: Callable[[], bool]) -> ASGIApp:
         await chosen(scope, receive, send)
 
     return app
+
+
+def _busy_page(refusal: Refusal) -> Response:
+    return PlainTextResponse(web.BUSY, refusal.http_status, headers_of(refusal))
 
 
 async def _warm_up(searcher: Searcher) -> None:

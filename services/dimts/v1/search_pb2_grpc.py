@@ -117,7 +117,7 @@ class SearchServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetRecording(self, request, context):
-        """Describes one recording. One that was taken down gives NOT_FOUND with the reason RECORDING_REMOVED.
+        """Describes one recording. One that was taken down gives NOT_FOUND with the reason REMOVED.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

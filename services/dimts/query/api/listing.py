@@ -6,6 +6,7 @@ from dimts.core.domain.store import Store
 from dimts.core.runtime.api.tokens import page_size, read_token, write_token
 from dimts.query.api.links import Links
 from dimts.query.api.messages import recording_message
+from dimts.query.coverage import CoverageCache
 from dimts.v1 import search_pb2 as pb
 
 _SEARCHABLE: dict[str, Scalar] = {"state": State.SEARCHABLE}
@@ -22,22 +23,15 @@ def list_recordings(store: Store, request: pb.ListRecordingsRequest, links: Link
     )
 
 
-def list_sources(store: Store, request: pb.ListSourcesRequest) -> pb.ListSourcesResponse:
-    """Names come from the recordings, which stay searchable when the operator stops following their source."""
+def list_sources(coverage: CoverageCache, request: pb.ListSourcesRequest) -> pb.ListSourcesResponse:
     size = page_size(request.page_size)
     after = read_token(request.page_token, str, "sources") if request.page_token else ""
-    counts = store.recordings.count(_SEARCHABLE, by="source_id")
-    lengths = store.recordings.count(_SEARCHABLE, by="source_id", adding="duration_ms")
-    ids = sorted(source_id for source_id in map(str, counts) if source_id > after)
+    found = sorted((one for one in coverage.sources() if one.source_id > after), key=lambda one: one.source_id)
     sources = [
         pb.Source(
-            id=source_id,
-            name=recording.source_name,
-            recording_count=int(counts[source_id]),
-            duration_seconds=lengths.get(source_id, 0) / 1000,
+            id=one.source_id, name=one.name, recording_count=one.recordings, duration_seconds=one.duration_ms / 1e3
         )
-        for source_id in ids[:size]
-        for recording in store.recordings.scan(_SEARCHABLE | {"source_id": source_id}, order_by="duration_ms", limit=1)
+        for one in found[:size]
     ]
-    token = write_token(ids[size - 1], "sources") if len(ids) > size else ""
+    token = write_token(sources[-1].id, "sources") if len(found) > size else ""
     return pb.ListSourcesResponse(sources=sources, next_page_token=token)

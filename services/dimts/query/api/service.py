@@ -12,9 +12,10 @@ from dimts.core.runtime.api.refusals import Refusal, invalid, too_large
 from dimts.core.runtime.api.tokens import page_size
 from dimts.query.api import listing, messages
 from dimts.query.api.links import Links
-from dimts.query.api.visible import visible_recording
+from dimts.query.api.visible import stored, visible_recording
 from dimts.query.api.voice import MAX_VOICE_BYTES, Listener
 from dimts.query.api.watching import Watching
+from dimts.query.coverage import CoverageCache
 from dimts.query.search.searcher import Searcher
 from dimts.v1 import recording_pb2
 from dimts.v1 import search_pb2 as pb
@@ -28,6 +29,7 @@ class SearchService:
         self._searcher = searcher
         self._listener = listener
         self._gate = gate
+        self._coverage = CoverageCache(store)
         self._clip_seconds = clip_seconds
         self.watching = Watching(store, searcher, gate)
 
@@ -71,7 +73,7 @@ class SearchService:
         return await self._gate.run(lambda: listing.list_recordings(self._store, message, self._links(caller)))
 
     async def list_sources(self, message: pb.ListSourcesRequest, _: Caller) -> pb.ListSourcesResponse:
-        return await self._gate.run(lambda: listing.list_sources(self._store, message))
+        return await self._gate.run(lambda: listing.list_sources(self._coverage, message))
 
     async def get_recording(self, message: pb.GetRecordingRequest, caller: Caller) -> recording_pb2.Recording:
         recording = await self._gate.run(lambda: visible_recording(self._store, message.id))
@@ -80,7 +82,8 @@ class SearchService:
     async def get_transcript(self, message: pb.GetTranscriptRequest, _: Caller) -> recording_pb2.Transcript:
         def read() -> recording_pb2.Transcript:
             recording = visible_recording(self._store, message.id)
-            return messages.transcript_message(recording.id, self._store.transcript(recording.id))
+            with stored("transcript"):
+                return messages.transcript_message(recording.id, self._store.transcript(recording.id))
 
         return await self._gate.run(read)
 

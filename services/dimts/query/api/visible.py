@@ -1,5 +1,8 @@
 """Which recordings the public may see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from dimts.core.domain.errors import NotFoundError
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.store import Store
@@ -16,3 +19,12 @@ def visible_recording(store: Store, recording_id: str) -> Recording:
     if recording and recording.state == State.REMOVED:
         raise RemovedError("this recording was removed from the collection")
     raise NotFoundError("there is no such recording")
+
+
+@contextmanager
+def stored(what: str) -> Iterator[None]:
+    """The blob store's own message would name a path."""
+    try:
+        yield
+    except NotFoundError as error:
+        raise NotFoundError(f"this recording's {what} is not stored") from error

@@ -1,8 +1,7 @@
 """Recognises a spoken query. A clip is held only in memory."""
 
 import asyncio
-import functools
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -13,9 +12,6 @@ from dimts.core.domain.transcript import Transcript
 from dimts.core.runtime.api.gate import Gate
 from dimts.core.runtime.child import Child
 from dimts.core.runtime.worker import Progress
-
-if TYPE_CHECKING:
-    from dimts.core.speech.recogniser import Recogniser
 
 MAX_VOICE_BYTES = 3 * 2**20  # 15 seconds of 48 kHz stereo WAV
 MAX_VOICE_SECONDS = 15
@@ -60,26 +56,15 @@ class ChildListener:
 
 def hear(audio: bytes) -> Transcript:
     """The clip is heard whole: a detector of speech misses too many single words."""
+    from dimts.core.speech.models import bundled_recogniser  # only the process that listens pays for it
     from dimts.core.speech.segments import Segment
 
     samples = read_samples(audio, max_seconds=MAX_VOICE_SECONDS + _SLACK_SECONDS + 1)
     if len(samples) > (MAX_VOICE_SECONDS + _SLACK_SECONDS) * RATE:
         raise ClipTooLongError(f"a spoken query may last at most {MAX_VOICE_SECONDS} seconds")
     padded = np.pad(samples, _PAD_MS * SAMPLES_PER_MS)
-    return _recogniser().transcribe([Segment(0, len(padded) // SAMPLES_PER_MS, padded, 0)])
+    return bundled_recogniser().transcribe([Segment(0, len(padded) // SAMPLES_PER_MS, padded, 0)])
 
 
 def _hear_in_child(_: Progress, audio: bytes) -> Transcript:
     return hear(audio)
-
-
-@functools.cache
-def _recogniser() -> "Recogniser":
-    """Imported here, so that only the process that listens pays for it."""
-    from dimts.core.speech.acoustic import bundled_model
-    from dimts.core.speech.decoder import Decoder
-    from dimts.core.speech.engine import PhonemeEngine
-    from dimts.core.speech.language_model import bundled_language_model
-    from dimts.core.speech.recogniser import Recogniser
-
-    return Recogniser(PhonemeEngine(bundled_model(), Decoder(bundled_language_model()), "bundled"), threads=1)

@@ -32,7 +32,6 @@ class GrpcOptions:
     tls: Tls | None = None
     proxies: Proxies = field(default_factory=Proxies)
     base_url: str = ""
-    max_request_bytes: int = 4 * 2**20
 
 
 @asynccontextmanager
@@ -40,7 +39,7 @@ async def serving_grpc(service: Service, options: GrpcOptions) -> AsyncIterator[
     """Yields the port. On leaving, health turns to NOT_SERVING and calls in hand get a few seconds to finish."""
     # With gRPC's default, two servers on one port would silently share the calls.
     server = grpc.aio.server(
-        options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", options.max_request_bytes)]
+        options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", service.max_request_bytes)]
     )
     name = service.descriptor.full_name
     handlers = {method.name: _Method(service, method, options).handler() for method in service.descriptor.methods}

@@ -24,7 +24,7 @@ async def serving_http(
 ) -> AsyncIterator[None]:
     """On leaving, requests in hand get a few seconds to finish."""
     logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # it warns of every malformed request
-    logging.getLogger("uvicorn.access").setLevel(logging.INFO)
+    logging.getLogger("uvicorn.access").setLevel(logging.INFO if access_log else logging.WARNING)
     config = uvicorn.Config(
         app,
         lifespan="off",

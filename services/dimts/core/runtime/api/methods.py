@@ -33,6 +33,7 @@ class Service:
     handlers: Mapping[str, Handler]  # by the method's name in the proto
     guard: Guard
     deadline_seconds: float = DEADLINE_SECONDS
+    max_request_bytes: int = 4 * 2**20
 
 
 class PortError(DimtsError):

@@ -51,7 +51,7 @@ def invalid(field: str, problem: str) -> Refusal:
 
 
 def too_large(what: str, max_bytes: int) -> Refusal:
-    message = f"{what} is larger than the limit of {max_bytes / 2**20:g} MiB"
+    message = f"{what} is larger than the limit of {max_bytes:,} bytes"
     metadata = {"max_bytes": str(max_bytes)}
     return Refusal(StatusCode.INVALID_ARGUMENT, "TOO_LARGE", message, metadata=metadata, http_status=413)
 

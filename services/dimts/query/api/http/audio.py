@@ -19,7 +19,7 @@ from dimts.query.api.http.bindings import number
 from dimts.query.api.http.edge import caller_of
 from dimts.query.api.http.ranges import ranged_response
 from dimts.query.api.messages import milliseconds
-from dimts.query.api.visible import visible_recording
+from dimts.query.api.visible import stored, visible_recording
 
 MAX_CLIP_SECONDS = 300
 _DEFAULT_CLIP_SECONDS = 30
@@ -48,7 +48,8 @@ class AudioRoutes:
             )
         recording = await self._recording(request)
         blobs, key = self._store.blobs, keys.playback(recording.id)
-        size = await asyncio.to_thread(blobs.size, key)
+        with stored("audio"):
+            size = await asyncio.to_thread(blobs.size, key)
         return ranged_response(
             request,
             lambda start, end: asyncio.to_thread(blobs.read, key, start, end),
@@ -96,5 +97,5 @@ class AudioRoutes:
         return start_ms, min(end_ms, start_ms + longest_ms, recording.duration_ms)
 
     def _cut(self, recording: Recording, start_ms: int, end_ms: int) -> bytes:
-        with self._store.blobs.local(keys.playback(recording.id)) as playback:
+        with stored("audio"), self._store.blobs.local(keys.playback(recording.id)) as playback:
             return mp3_clip(playback, start_ms, end_ms, title=recording.title)

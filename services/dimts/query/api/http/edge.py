@@ -6,14 +6,13 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, HTTPConnection
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dimts.core.runtime.api.addresses import Proxies
 from dimts.core.runtime.api.gate import Gate
 from dimts.core.runtime.api.methods import Caller, Guard, bearer
 from dimts.core.runtime.api.refusals import Refusal, refusal_for
-from dimts.query.api.http.errors import headers_of
 
 _CLIENT = "dimts.client"
 
@@ -89,7 +88,3 @@ class PageLimits:
                 await send(message)
 
             return await self._app(scope, receive, sending)
-
-
-def plain_response(refusal: Refusal) -> Response:
-    return PlainTextResponse(str(refusal), refusal.http_status, headers_of(refusal))

@@ -1,0 +1,61 @@
+"""Lets an operator's command work on a data folder or, with --server, on a remote installation."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec, TypeVar
+
+from cyclopts import Parameter
+
+from dimts.cli.serve import DEFAULT_OPERATOR_PORT
+
+if TYPE_CHECKING:
+    from dimts.core.domain.store import Store
+    from dimts.crawler.api.client import RemoteCollection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Remote:
+    server: Annotated[str, Parameter(help="Work on the installation whose operator's API is at HOST:PORT.")] = ""
+    key: Annotated[str, Parameter(help="An operator's key for it. Prefer DIMTS_KEY, which others cannot see.")] = ""
+    server_ca: Annotated[Path | None, Parameter(help="A PEM certificate to trust for it.")] = None
+
+
+HERE = Remote()
+
+
+@dataclass(frozen=True)
+class LocalCollection:
+    store: "Store"
+
+    def __call__(self, function: Callable[Concatenate["Store", P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return function(self.store, *args, **kwargs)
+
+
+@contextmanager
+def operating(data: Path, remote: Remote) -> "Iterator[LocalCollection | RemoteCollection]":
+    """Yields `admin`, and `admin(function, ...)` is `function(store, ...)` wherever the store is.
+
+    `admin.store` is None for a remote one, whose own workers do what is queued.
+    """
+    if remote.server:
+        with reached(remote) as collection:
+            yield collection
+    else:
+        from dimts.core.backends.embedded import open_store
+
+        with open_store(data) as store:
+            yield LocalCollection(store)
+
+
+@contextmanager
+def reached(remote: Remote) -> "Iterator[RemoteCollection]":
+    from dimts.crawler.api.client import connected
+
+    with connected(remote.server, remote.key, remote.server_ca, DEFAULT_OPERATOR_PORT) as collection:
+        yield collection

@@ -1,0 +1,80 @@
+"""`dimts add --server`: addresses become the server's sources, and files are uploaded."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dimts.cli.accounts import complain, note, say
+from dimts.cli.remote import Remote, reached
+from dimts.core.admin.lookup import is_web, locate
+from dimts.core.admin.sources import add_source, check_options
+from dimts.core.domain.errors import InvalidError
+from dimts.core.domain.source import CrawlOptions
+from dimts.core.domain.urls import public
+from dimts.crawler.api.client import RemoteCollection
+from dimts.crawler.local.files import has_media_suffix
+from dimts.crawler.local.lists import sources_in
+from dimts.crawler.local.walk import File, walk
+from dimts.v1.operator_pb2 import UploadRequest
+
+
+def send_sources(remote: Remote, names: list[str], options: CrawlOptions) -> int:
+    """Returns the exit status."""
+    check_options(options)
+    if options.details_path:
+        raise InvalidError("--details works only on the server itself")
+    with reached(remote) as collection:
+        sender = _Sender(collection, options)
+        for name in names:
+            with sender.reporting():
+                for one in sources_in(name):
+                    with sender.reporting():
+                        sender.send(locate(one))
+    if sender.sent:
+        note("The server does the rest; `dimts status --server` follows it.")
+    return sender.exit_status
+
+
+class _Sender:
+    def __init__(self, collection: RemoteCollection, options: CrawlOptions) -> None:
+        self._collection = collection
+        self._options = options
+        self.exit_status = 0
+        self.sent = 0
+
+    def send(self, location: str) -> None:
+        if is_web(location):
+            say(f"{public(self._collection(add_source, location, self._options).location)}: added")
+            self.sent += 1
+            return
+        if self._options.min_amharic_share:
+            raise InvalidError(f"{location}: --min-amharic-share does not apply to uploads")
+        folder = location if os.path.isdir(location) else os.path.dirname(location)
+        for file in walk(location):
+            if file.path == location or file.fault or has_media_suffix(file.path):
+                with self.reporting(file.path, fails=file.path == location):
+                    self._upload(file, os.path.basename(folder))
+
+    @contextmanager
+    def reporting(self, path: str = "", *, fails: bool = True) -> Iterator[None]:
+        """A bad name or file is reported, and the rest goes on. A server that is down stops everything."""
+        try:
+            yield
+        except (InvalidError, OSError) as error:
+            reason = f"it cannot be read: {error.strerror}" if isinstance(error, OSError) else str(error)
+            complain(f"{path}: {reason}" if path else reason)
+            self.exit_status |= fails
+
+    def _upload(self, file: File, source_name: str) -> None:
+        if file.fault or not file.size_bytes:
+            raise InvalidError(file.fault or "the file is empty")
+        first = UploadRequest(
+            size_bytes=file.size_bytes,
+            file_name=os.path.basename(file.path).encode(errors="replace").decode(),
+            source_name=source_name,
+            captions=Path(file.captions_path).read_bytes() if file.captions_path else b"",
+        )
+        reply = self._collection.upload(Path(file.path), first)
+        say(f"{file.path}: {'uploaded as' if reply.queued else 'already there as'} {reply.recording_id}")
+        self.sent += 1

@@ -1,0 +1,1 @@
+"""The operator's gRPC API, and its client."""
