@@ -2,6 +2,7 @@ import base64
 import io
 import json
 from itertools import accumulate
+from urllib.parse import unquote
 
 import av
 import pytest
@@ -28,6 +29,7 @@ def test_the_page_has_the_whole_transcript_with_its_doubts_and_its_publisher(get
 def test_finding_within_marks_every_match_however_it_is_typed(get):
     assert get(FARMING, q="yebuna waga").texts(".transcript mark") == ["የቡና", "ዋጋ"] * 3
     assert "Not found in this recording." in get(FARMING, q="መርካቶ", lang="en").texts("p")
+    assert "Nothing matches in full" in get(FARMING, q="መርካቶ ዋጋ", lang="en").texts(".note")[0]
 
 
 def test_a_moment_has_a_preview_a_citation_and_a_clip(get, site):
@@ -60,7 +62,7 @@ def test_captions_read_back(get, suffix):
     words = read_captions(reply.body)
     assert " ".join(word.text for word in words) == SAID
     assert words[0].start_ms == 1000
-    assert reply.headers.get_filename().endswith(f".{suffix}")
+    assert unquote(reply.headers["Content-Disposition"]).endswith(f"ግብርና-እና-ገበያ-የዘንድሮው-ምርት-በማሽን-የተጻፈ.{suffix}")
 
 
 @pytest.mark.parametrize("suffix", ["txt", "vtt"])

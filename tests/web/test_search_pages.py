@@ -49,7 +49,7 @@ def test_doubtful_kinds_of_result_each_look_different(get):
     assert get("/", q="ደብረማርቆስ", lang="en").texts(".hit:has(mark.sound-alike) .tag") == ["sounds alike"]
     partial = get("/", q="መርካቶ ዳይኖሰር", lang="en")
     assert partial.texts(".partial .title") == [MARKET]
-    assert "No recording has all of these words" in partial.texts(".note")[0]
+    assert "Nothing matches in full" in partial.texts(".note")[0]
     assert not get("/", q=COFFEE).all(".partial")
 
 

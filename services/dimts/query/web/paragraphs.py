@@ -22,7 +22,7 @@ _STEP_MS = 100
 
 @dataclass(frozen=True, slots=True)
 class Paragraph:
-    """Plain words are bare text, so that three hours of speech make a small page. The script wraps those in view."""
+    """Plain words are bare text, so that three hours of speech make a small page. The script wraps them as needed."""
 
     start_ms: int
     steps: str  # tenths of a second from each word's start to the next one's; the first counts from zero

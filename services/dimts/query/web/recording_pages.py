@@ -14,7 +14,7 @@ from dimts.core.domain.recording import Recording
 from dimts.core.domain.transcript import Origin, Transcript
 from dimts.core.speech.captions import write_srt, write_text, write_vtt
 from dimts.query.api.visible import visible_recording
-from dimts.query.search.values import MAX_MATCHES, Match
+from dimts.query.search.values import MAX_MATCHES
 from dimts.query.web.addresses import publisher_url, recording_path
 from dimts.query.web.form import SearchForm
 from dimts.query.web.language import clock, day_of
@@ -37,12 +37,15 @@ class Moment:
 def recording(visit: Visit) -> Response:
     found, transcript = _open(visit)
     form, at_ms = SearchForm.read(visit.parameters), _asked_ms(visit, found)
-    matches = _matches(visit, form, found)
+    within = replace(SearchForm(**form.within).request(), recording_id=found.id, max_matches=MAX_MATCHES)
+    reply = visit.site.searcher.search(within)
+    matches = reply.results[0].matches if reply.results else ()
     return visit.page(
         "recording.html",
         recording=found,
         form=form,
         matches=matches,
+        partial=reply.partial,
         origin=transcript.origin,
         paragraphs=list(paragraphs(transcript.words, matches)),
         moment=None if at_ms is None else _moment(visit, found, transcript, at_ms),
@@ -68,7 +71,9 @@ def transcript_file(visit: Visit) -> Response:
         text = f"{_source_line(visit, found)}\n{visit.absolute(recording_path(found))}\n{caveat}\n\n{text}"
     elif suffix == "vtt":
         text = text.replace("\n\n", f"\n\nNOTE {caveat}\n\n", 1)
-    return visit.download(text, media_type, found.title, suffix)
+    # SRT has no comments, so there the name alone can say it.
+    made_by = visit.language("cited_machine") if transcript.origin == Origin.MACHINE else ""
+    return visit.download(text, media_type, f"{found.title[:40]} {made_by}", suffix)
 
 
 def pieces(visit: Visit) -> Response:
@@ -95,12 +100,6 @@ def _asked_ms(visit: Visit, recording: Recording) -> int | None:
         return min(max(0, round(float(visit.parameters["t"]) * 1000)), max(0, recording.duration_ms - 1))
     except (KeyError, ValueError, OverflowError):
         return None
-
-
-def _matches(visit: Visit, form: SearchForm, recording: Recording) -> tuple[Match, ...]:
-    request = replace(SearchForm(**form.within).request(), recording_id=recording.id, max_matches=MAX_MATCHES)
-    results = visit.site.searcher.search(request).results if form.q else ()
-    return results[0].matches if results else ()
 
 
 def _moment(visit: Visit, recording: Recording, transcript: Transcript, at_ms: int) -> Moment:

@@ -130,8 +130,18 @@ function show() {
 for (const one of hits) onPlainClick(one, () => (one === hit && !audio.paused ? audio.pause() : playHit(one)));
 for (const event of ["timeupdate", "play", "playing", "pause", "waiting"]) audio.addEventListener(event, show);
 audio.addEventListener("error", fail);
-audio.addEventListener("ended", () => (sound.carryOn() ? resume() : bar.dispatchEvent(new Event("finished"))));
+audio.addEventListener("ended", () => {
+  asked = sound.time;
+  if (sound.carryOn()) resume();
+  else bar.dispatchEvent(new Event("finished"));
+});
 
+// The bar can be hundreds of tab stops away.
+addEventListener("keydown", (event) => {
+  if (event.key !== " " || bar.hidden || event.target.closest("input, button, select, summary, dialog")) return;
+  event.preventDefault();
+  toggle();
+});
 part("toggle").addEventListener("click", toggle);
 part("previous").addEventListener("click", () => stepTo(-1));
 part("next").addEventListener("click", () => stepTo(1));

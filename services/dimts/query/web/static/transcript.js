@@ -5,13 +5,13 @@ import { LEAD, audio, bar, currentHit, markHit, onPlainClick, part, play, positi
 const WORD_LEAD = 0.2;
 const recording = document.querySelector("[data-recording]");
 const transcript = document.querySelector(".transcript");
-const paragraphs = [...transcript.children];
+const paragraphs = [...transcript.querySelectorAll("[data-steps]")];
 const starts = paragraphs.map((paragraph) => parseInt(paragraph.dataset.steps) / 10);
 const prepared = new Map();
 let now; // the word being said
 let following = false;
 
-/** Gives each word an element and a time. Done only near the screen: a long recording has 20,000 words. */
+/** Gives each word an element and a time. Done only where it is needed: a long recording has 20,000 words. */
 function prepare(paragraph) {
   if (prepared.has(paragraph)) return prepared.get(paragraph);
   const text = paragraph.lastElementChild;
@@ -22,7 +22,6 @@ function prepare(paragraph) {
   let sum = 0;
   const times = paragraph.dataset.steps.split(" ").map((step) => (sum += +step) / 10);
   prepared.set(paragraph, { words, times });
-  nearScreen.unobserve(paragraph);
   return { words, times };
 }
 
@@ -65,17 +64,15 @@ function playFrom(second) {
   play(recording, second);
 }
 
-const nearScreen = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => entry.isIntersecting && prepare(entry.target)),
-  { rootMargin: "50% 0px" },
-);
-for (const paragraph of paragraphs) nearScreen.observe(paragraph);
-
-onPlainClick(transcript, ({ target }) => {
+transcript.addEventListener("mouseover", ({ target }) => {
+  if (target.matches("p")) prepare(target.parentElement);
+});
+onPlainClick(transcript, ({ target, clientX, clientY }) => {
   const paragraph = target.closest("[data-steps]");
   if (!paragraph || !getSelection().isCollapsed) return;
   const { words, times } = prepare(paragraph);
-  const place = target.matches("a") ? 0 : words.indexOf(target);
+  // A finger can land before the paragraph has elements for its words.
+  const place = target.matches("a") ? 0 : words.indexOf(document.elementFromPoint(clientX, clientY));
   if (place >= 0) playFrom(times[place] - WORD_LEAD);
 });
 for (const button of document.querySelectorAll("[data-play]")) {
@@ -101,5 +98,5 @@ part("follow").addEventListener("click", () => {
 const letGo = ({ target }) => following && !bar.contains(target) && follow(false);
 addEventListener("wheel", letGo, { passive: true });
 addEventListener("touchmove", letGo, { passive: true });
-addEventListener("keydown", letGo);
+addEventListener("keydown", (event) => /^(Arrow|Page|Home|End|Tab)/.test(event.key) && letGo(event));
 addEventListener("mousedown", (event) => event.target === document.documentElement && letGo(event));
