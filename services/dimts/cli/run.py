@@ -48,7 +48,7 @@ def run(
             print(f"Search page: {address}", flush=True)
             if sample:
                 print(
-                    f"The sample is synthetic speech. Search for {bundled.SAMPLE_QUERY}, or type addis abeba.",
+                    f"The sample is synthetic speech. Try {bundled.SAMPLE_QUERY}, or addis abeba.",
                     flush=True,
                 )
             async with processing(store, data, model, threads):

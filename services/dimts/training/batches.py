@@ -20,10 +20,12 @@ _MIXED_EXAMPLES = 6
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    example: Example
-    start: int
-    end: int
+    views: NDArray[np.float16]
     phonemes: bytes
+
+    @property
+    def frames(self) -> int:
+        return int(self.views.shape[1])
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +54,11 @@ def batches(examples: Sequence[Example], splice_share: float, rng: Generator) ->
         if number % _MIXED_EXAMPLES == 0:
             pieces.extend(fresh[index] for index in rng.permutation(len(fresh)))
             fresh.clear()
-        while sum(piece.end - piece.start for piece in pieces) > 2 * _BATCH_FRAMES:
-            yield _spliced(pieces, rng)
+        while sum(piece.frames for piece in pieces) > 2 * _BATCH_FRAMES:
+            yield from _spliced(pieces, rng)
     pieces.extend(fresh)
     while pieces:
-        yield _spliced(pieces, rng)
+        yield from _spliced(pieces, rng)
     yield from (_whole(alike, rng) for alike in waiting.values() if alike)
 
 
@@ -68,31 +70,32 @@ def _whole(examples: list[Example], rng: Generator) -> Batch:
 
 
 def _cut_up(example: Example, cuts: list[int], rng: Generator) -> list[Piece]:
+    views = example.views()
     if not example.words:
-        return [Piece(example, 0, example.frames, b"")]
+        return [Piece(views, b"")]
     pieces, first = [], 0
     while first < len(example.words):
         last = min(len(example.words), first + int(rng.integers(1, 5)))
-        pieces.append(Piece(example, cuts[first], cuts[last], b"".join(example.words[first:last])))
+        pieces.append(Piece(views[:, cuts[first] : cuts[last]], b"".join(example.words[first:last])))
         first = last
     return pieces
 
 
-def _spliced(pieces: deque[Piece], rng: Generator) -> Batch:
+def _spliced(pieces: deque[Piece], rng: Generator) -> Iterator[Batch]:
+    """At most one batch. A row that would have to be stretched too far is dropped."""
     length = int(rng.choice(_ROW_FRAMES))
     rows, labels, used = [], [], 0
     while pieces and len(rows) < _BATCH_FRAMES // length:
         row = [pieces.popleft()]
-        while pieces and sum(p.end - p.start for p in row) + (pieces[0].end - pieces[0].start) * 0.7 < length:
+        while pieces and sum(piece.frames for piece in row) + 0.7 * pieces[0].frames < length:
             row.append(pieces.popleft())
-        joined = np.concatenate([piece.example.views()[:, piece.start : piece.end] for piece in row], axis=1)
+        joined = np.concatenate([piece.views for piece in row], axis=1)
         used += joined.shape[1]
         if 0.6 * length < joined.shape[1] < 1.2 * length:
             rows.append(_stretched(joined, length, rng))
             labels.append(b"".join(piece.phonemes for piece in row))
-    if not rows:
-        return _whole([row[0].example], rng)
-    return Batch(np.stack(rows, axis=1), labels, [], used)
+    if rows:
+        yield Batch(np.stack(rows, axis=1), labels, [], used)
 
 
 def _stretched(views: NDArray[np.float16], length: int, rng: Generator) -> NDArray[np.float16]:

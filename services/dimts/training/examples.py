@@ -35,7 +35,7 @@ class Example:
     cuts: list[int] | None = None  # the frame before each word and after the last, once the model can tell
 
     def views(self) -> NDArray[np.float16]:
-        return np.asarray(np.load(self.file, mmap_mode="r"))
+        return np.asarray(np.load(self.file))
 
 
 class ExampleMaker:

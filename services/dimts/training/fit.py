@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -84,8 +85,13 @@ def phoneme_error_rate(model: torch.nn.Module, examples: Sequence[Example]) -> f
 
 
 def _epochs(examples: Sequence[Example], options: FitOptions, rng: np.random.Generator) -> Iterator[Batch]:
-    for _ in range(options.epochs):
-        yield from batches(examples, options.splice_share, rng)
+    """Each batch is read from disk while the one before is trained on."""
+    coming = (batch for _ in range(options.epochs) for batch in batches(examples, options.splice_share, rng))
+    with ThreadPoolExecutor(1) as reader:
+        ahead = reader.submit(next, coming, None)
+        while batch := ahead.result():
+            ahead = reader.submit(next, coming, None)
+            yield batch
 
 
 def _schedule(share: float) -> float:

@@ -78,9 +78,14 @@ def _start() -> tuple[BaseProcess, Connection]:
     return process, ours
 
 
-def _serve(pipe: Connection) -> None:
+def follow_parent() -> None:
+    """Make this child process end when its parent does, and not before."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
     threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _serve(pipe: Connection) -> None:
+    follow_parent()
     sending = threading.Lock()
 
     def send(kind: str, value: object) -> None:
