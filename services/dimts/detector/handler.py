@@ -18,6 +18,7 @@ from dimts.core.domain.store import Store
 from dimts.core.runtime.child import Child
 from dimts.core.runtime.worker import Progress
 from dimts.core.speech.captions import read_captions
+from dimts.detector import duplicates
 from dimts.detector.examination import Findings, copy_captioned, examine
 from dimts.detector.reputation import Reputations
 from dimts.detector.verdict import Policy, Verdict, judge_captions
@@ -43,9 +44,9 @@ class Detector:
         with tempfile.TemporaryDirectory(dir=self._store.scratch, ignore_cleanup_errors=True) as folder:
             playback = Path(folder, "playback.webm")
             findings = await self._examine(record, policy, by_captions, playback, progress)
-            if not findings.verdict.refusal:
-                await asyncio.to_thread(self._keep, record, findings, playback)
-        return lambda now: _judged(now, findings, has_captions=by_captions is not None)
+            judged = _judged(record, findings, has_captions=by_captions is not None)
+            refusal = findings.verdict.refusal or await asyncio.to_thread(self._keep, judged, findings, playback)
+        return lambda now: _passed_on(_judged(now, findings, has_captions=judged.has_captions), refusal)
 
     async def close(self) -> None:
         self._child.close()
@@ -73,9 +74,13 @@ class Detector:
             return None
         return judge_captions(words, policy) if words else None
 
-    def _keep(self, record: Recording, findings: Findings, playback: Path) -> None:
+    def _keep(self, record: Recording, findings: Findings, playback: Path) -> str:
+        """Store what it needs, or return why it is refused after all."""
+        if twin := duplicates.find_twin(self._store, record, findings.fingerprint):
+            return duplicates.reason(twin)
         self._store.blobs.write(keys.spans(record.id), msgspec.json.encode(findings.spans))
         self._store.blobs.move_in(keys.playback(record.id), playback)
+        return ""
 
 
 def _check_unchanged(path: Path, recording_id: str) -> None:
@@ -89,7 +94,7 @@ def _check_unchanged(path: Path, recording_id: str) -> None:
 
 def _judged(record: Recording, findings: Findings, *, has_captions: bool) -> Recording:
     verdict = findings.verdict
-    record = replace(
+    return replace(
         record,
         has_captions=has_captions,
         duration_ms=findings.duration_ms,
@@ -98,6 +103,9 @@ def _judged(record: Recording, findings: Findings, *, has_captions: bool) -> Rec
         amharic_share=verdict.amharic_share,
         doubtful=verdict.doubtful,
     )
-    if verdict.refusal:
-        return replace(record, state=State.REFUSED, reason=verdict.refusal).queued(Stage.INDEX)
+
+
+def _passed_on(record: Recording, refusal: str) -> Recording:
+    if refusal:
+        return replace(record, state=State.REFUSED, reason=refusal).queued(Stage.INDEX)
     return record.queued(Stage.TRANSCRIBE)

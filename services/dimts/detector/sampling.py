@@ -22,6 +22,7 @@ class Sample:
     chunk: int
     speech_ms: int = 0
     parts: tuple[Evidence, ...] = ()  # in time order; a language can change within a chunk
+    is_speech: bool = True  # false if what seemed to be speech was a song or a noise
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ import numpy as np
 from dimts.core.audio.samples import Samples
 
 MUSICAL = 0.27  # tonality; noise and speech in a room score below it
+ACCOMPANIED = 0.32  # a voice has to be well down in the music for the two to score this
 
 _WINDOW = np.hanning(2048).astype(np.float32)  # 128 ms
 _BINS = slice(8, 400)  # 60 to 3,100 Hz

@@ -16,6 +16,10 @@ class Evidence:
     score: float  # for each phoneme; higher is more like Amharic
 
     @property
+    def may_be_amharic(self) -> bool:
+        return bool(self.score > np.log(0.6))
+
+    @property
     def clear(self) -> bool:
         return bool(self.score > np.log(0.8))
 
