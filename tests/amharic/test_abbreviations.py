@@ -32,6 +32,9 @@ def may_mean(abbreviation, said):
         ("ከእነዶ/ር", "ከእነዶክተር"),
         ("ወ/ሮ", "ወይዘሮ"),
         ("ሌ/ጄ/ል", "ሌተናል ጄኔራል"),
+        ("በአ.አ", "በአዲስ አበባ"),
+        ("ዓ.ዓ", "ዓመተ ዓለም"),
+        ("የማ/ኮ/ው", "የማዕከላዊ ኮሚቴው"),
         ("ዓ.ም", "ዓመተ ምሕረት"),
         ("ቢ.ቢ.ሲ", "ቢቢሲ"),
     ],
@@ -67,6 +70,7 @@ def test_a_shape_does_not_fit_other_words():
 def test_every_entry_of_the_table_can_be_reached():
     for short, long in FIXED.items():
         assert [token.kind for token in tokens(short)] == [Kind.ABBREVIATION], short
+        assert expand(short) == long.split(", ")[0]
         assert all(may_mean(short, said) for said in long.split(", ")), short
 
 

@@ -22,7 +22,7 @@ _KNOWN, _USUAL, _BY_SHAPE, _LESS_LIKELY = 1.0, 0.9, 0.7, 0.95
 _SHORT = 2  # a longer piece is usually a whole word
 _PREFIX = re.compile("(?:እንደ|እስከ|ወደ|ስለ|[የበለከ])?(?:እ?ነ|የ)?")
 _SUFFIX = re.compile("(?:[ውዋ]|ዎ?[ችቹ]|ቸው|ች[ንሁ]|ነት)?ን?[ምና]?")
-_FIXED = {fold(short): long.split(", ") for short, long in FIXED.items()}
+_FIXED = {fold(short): [same for same in FIXED if fold(same) == fold(short)] for short in FIXED}
 _LEADING = {fold(short): long.split(", ") for short, long in LEADING.items()}
 _COMPOUNDING = {fold(short): long.split(", ") for short, long in COMPOUNDING.items()}
 _FIRST_HALVES = tuple(fold(word) for words in _COMPOUNDING.values() for word in words)
@@ -140,8 +140,10 @@ def _heads(pieces: list[str], *, first: bool) -> Iterator[tuple[int, Reading]]:
     """Each way to read the first pieces, with how many it uses."""
     for used in range(2, len(pieces) + 1):
         for last, suffix in _without_suffix(pieces[used - 1]):
-            known = _FIXED.get(fold("/".join([*pieces[: used - 1], last])), [])
+            known = _known("/".join([*pieces[: used - 1], last]))
             yield from ((used, reading) for reading in _spelled(known, suffix, _KNOWN))
+            if len(pieces) == used + 1 and not suffix and _SUFFIX.fullmatch(pieces[-1]):  # ማ/ኮ/ው
+                yield from ((used + 1, reading) for reading in _spelled(known, pieces[-1], _USUAL))
     piece, following = pieces[0], "".join(pieces[1:2])
     if len(piece) > _SHORT or (len(piece) == _SHORT and not first and not following):
         yield 1, Reading((Part(piece),), _USUAL)
@@ -154,6 +156,12 @@ def _heads(pieces: list[str], *, first: bool) -> Iterator[tuple[int, Reading]]:
         yield 1, Reading((Part(piece[0], whole=False, end=fold(piece[1:])),), _BY_SHAPE)
     if following and len(piece) <= 3 and len(following) <= 3:
         yield 2, Reading((Part(piece, whole=False, end=fold(following)),), _BY_SHAPE**2 * _LESS_LIKELY)
+
+
+def _known(short: str) -> list[str]:
+    """አ/አ and ዓ/ዓ sound alike, so each has the other's readings after its own."""
+    entries = sorted(_FIXED.get(fold(short), []), key=lambda entry: entry != short)
+    return [long for entry in entries for long in FIXED[entry].split(", ")]
 
 
 def _without_suffix(piece: str) -> Iterator[tuple[str, str]]:

@@ -15,7 +15,16 @@ _PREPOSITIONS = {"": 0.0, "yä": 0.01, "bä": 0.04, "lä": 0.04, "kä": 0.04, "'
 _PREPOSITIONS |= {"'skä": 0.02, "yalä": 0.06, "bästä": 0.02, "'yä": 0.04}
 _GROUPS = {"": 0.0, "yä": 0.01, "'nä": 0.04, "nä": 0.12}  # "each", and "those with"
 _PLURALS = {"oc": 0.0, "woc": 0.0, "yoc": 0.04, "at": 0.14, "an": 0.14, "awi": 0.1, "awit": 0.1, "awyan": 0.1}
-_PLURALS |= {"atoc": 0.04, "anoc": 0.04, "toc": 0.1, "awyanoc": 0.1, "awyoc": 0.1, "awiwoc": 0.1, "wi": 0.1}
+_PLURALS |= {
+    "atoc": 0.04,
+    "anoc": 0.04,
+    "toc": 0.1,
+    "awyanoc": 0.1,
+    "awyoc": 0.1,
+    "awiwoc": 0.1,
+    "wi": 0.1,
+    "yanoc": 0.04,
+}
 _AFTER_CONSONANT = {"u": 0.02, "wa": 0.02, "itu": 0.02, "itwa": 0.02, "e": 0.1, "h": 0.1, "x": 0.1, "wo": 0.06}
 _AFTER_CONSONANT |= {"acn": 0.01, "achu": 0.01, "acäw": 0.01, "wot": 0.08}
 _AFTER_VOWEL = {"w": 0.03, "wa": 0.03, "ytu": 0.02, "ytwa": 0.02, "yäw": 0.03, "ywa": 0.03, "ye": 0.08, "h": 0.1}

@@ -3,7 +3,7 @@
 A cost says how unusual a choice is, in rough nats. The cheapest analyses of a word are kept.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from functools import cache
 from itertools import product
@@ -164,7 +164,7 @@ def _with_objects(subjects: Costs) -> Costs:
     return joined
 
 
-def _product(firsts: Costs, seconds: Costs) -> Costs:
+def _product(firsts: Mapping[str, float], seconds: Mapping[str, float]) -> Costs:
     joined: Costs = {}
     for first, cost in firsts.items():
         for second, more in seconds.items():
