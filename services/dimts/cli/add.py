@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from dimts.cli.options import DEFAULT_DATA, Data, Model, Threads
+from dimts.cli.remote import HERE, Remote
 from dimts.core.domain.source import CrawlOptions
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ def add(
     data: Data = DEFAULT_DATA,
     model: Model = None,
     threads: Threads = None,
+    remote: Remote = HERE,
 ) -> int:
     """Make the speech in sites, feeds, files and folders searchable, then exit.
 
@@ -65,6 +67,11 @@ def add(
     source:
         Addresses, files, folders, or lists of them (.txt or .opml).
     """
+    if remote.server:
+        from dimts.cli.sending import send_sources
+
+        return send_sources(remote, source, flags.options())
+
     from dimts.cli.adding import Job
     from dimts.cli.pipeline import processing
     from dimts.core.backends.embedded import open_store

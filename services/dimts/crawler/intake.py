@@ -48,14 +48,12 @@ def take_download(store: Store, address: Address, source: Source, file: Path) ->
     url = urls.public(address.via[0] if address.via else address.url)
     found = new_recording(address, source, file, named=address.named, name=urls.file_name(url))
     page = store.find(Address, urls.address_id(address.lead.page_url)) if address.lead.page_url else None
-    origin = store.find(Address, found.address_id)
-    before = store.find(Recording, origin.recording_id) if origin else None
-    found = replace(
-        found,
-        source_url=url,
-        inbound_links=page.inbound_links if page else 0,
-        overruled=bool(before and before.overruled and before.awaits_audio),  # adverts make each download differ
-    )
+    found = replace(found, source_url=url, inbound_links=page.inbound_links if page else 0)
+    accepted = store.find(Recording, address.accepted_id) if address.accepted_id else None
+    if accepted and accepted.awaits_audio and accepted.id != found.id:  # adverts make each download differ
+        found = replace(found, overruled=True)
+        reason = f"its address now gives other audio, which is recording {found.id}"
+        store.update(Recording, accepted.id, lambda now: replace(now, awaits_audio=False, reason=reason))
     captions_key = keys.captions(urls.address_id(address.lead.captions_url)) if address.lead.captions_url else ""
     known = _take(store, found, file, read_or_empty(store, captions_key) if captions_key else b"")
     if captions_key:
@@ -66,7 +64,7 @@ def take_download(store: Store, address: Address, source: Source, file: Path) ->
 
 
 def take_upload(store: Store, file: Path, source_name: str, lead: Lead, captions: bytes = b"") -> tuple[str, bool]:
-    """A scratch file from the operator. Returns its recording's id, and whether that is new. Removed audio stays out."""
+    """A scratch file. Returns its recording's id, and whether that is new. Removed audio stays out."""
     with file.open("rb") as opened:
         if reason := why_not_media(opened.read(HEAD_BYTES)):
             raise UnreadableError(reason)

@@ -27,7 +27,8 @@ def wake(store: Store, sources_by_host: Mapping[str, Collection[str]], *, insist
 def _woken(host: Host, source_ids: Collection[str], insist: bool) -> Host:
     now = time.time()
     if insist:
-        host = replace(host, robots={}, attempts=min(host.attempts, 1), dead=False)
+        outdated = {scheme: (0.0, text) for scheme, (_, text) in host.robots.items()}  # its Crawl-delay still holds
+        host = replace(host, robots=outdated, attempts=min(host.attempts, 1), dead=False)
         if not host.asked_to_rest:
             host = replace(host, rest_until=0, trouble="", postponements=0)
     is_queued = host.stage == Stage.CRAWL and not host.lease and host.due <= max(now, host.rest_until)

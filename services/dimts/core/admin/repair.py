@@ -72,7 +72,7 @@ def restart(store: Store, addresses: Iterable[Address]) -> int:
     origins = store.catalog.table(Address).get(list(origin_ids)).values()
     steps = (step for origin in origins for step in followed(store, origin)[1:])
     delete_all(store, Address, (step for step in steps if step.origin_id in origin_ids))
-    update_all(store, Address, origins, lambda origin: origin.forgotten().waiting())
+    update_all(store, Address, origins, _from_the_start)
     sources_by_host = defaultdict(set)
     for origin in origins:
         sources_by_host[origin.host].add(origin.source_id)
@@ -103,6 +103,12 @@ def _retry_source(store: Store, source: Source) -> int:
     return len(stuck) + restart(store, addresses_of(store, source.id, Outcome.FAILED))
 
 
+def _from_the_start(origin: Address) -> Address:
+    if origin.via and not origin.origin_id:  # it redirected to another spelling of itself
+        origin = replace(origin, url=origin.via[0], via=())
+    return origin.forgotten().waiting()
+
+
 def _revived(recording: Recording) -> Recording | None:
     return recording.queued(recording.stage) if recording.dead else None
 
@@ -124,9 +130,10 @@ def _take_again(store: Store, recording: Recording) -> None:
         raise InvalidError(f"its file is no longer at {location}; add the folder where it is now, then accept it")
     store.update(Recording, recording.id, lambda now: replace(_readmitted(now), overruled=True, reason=_ACCEPTED))
     if not source:
-        raise InvalidError("its source has been removed; add that again, and the recording will be kept")
+        raise InvalidError("its audio is gone and its source is not followed; add it again, and it will be kept")
     host = source.id if source.is_local else urls.host_of(location)
     address_id = recording.address_id or id_of(location)
     lead = Lead(title=recording.title, page_url=recording.page_url)
     store.submit(Address(id=address_id, url=location, host=host, source_id=source.id, role=Role.AUDIO, lead=lead))
+    store.update(Address, address_id, lambda now: replace(now, accepted_id=recording.id))
     restart(store, store.catalog.table(Address).get([address_id]).values())

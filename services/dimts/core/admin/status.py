@@ -146,7 +146,7 @@ def why_unread(store: Store, source: Source) -> str:
     address = chain[-1]
     if address.lane != Lane.RESTING:
         return _of_address(address, store.find(Host, address.host)).reason
-    if recording := store.find(Recording, address.recording_id):
+    if address.outcome != Outcome.FAILED and (recording := store.find(Recording, address.recording_id)):
         is_unreadable = recording.state == State.REFUSED and not recording.duration_ms
         return recording.failure if recording.dead else recording.reason if is_unreadable else ""
     return "" if address.outcome == Outcome.READ else address.reason

@@ -90,6 +90,7 @@ class Address(Record, frozen=True, kw_only=True):
 
     # How it was reached
     named: bool = False  # by the operator
+    accepted_id: str = ""  # the refused recording for whose sake the operator has it fetched again
     guessed: bool = False  # nothing links to it, so its absence is no fault
     suspect: bool = False  # reached in the way that a trap's pages are
     depth: int = 0
@@ -103,7 +104,7 @@ class Address(Record, frozen=True, kw_only=True):
     target_id: str = ""  # the address it redirects to
     recording_id: str = ""
     audio_ids: tuple[str, ...] = ()  # the addresses of a page's audio
-    hub: bool = False  # it led to addresses that were not known before
+    hub: bool = False  # a feed, list or other place where new things appear
 
     # For the next visit
     checked_at: float = 0.0

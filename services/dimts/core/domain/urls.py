@@ -78,6 +78,11 @@ def scope_of(url: str) -> str:
     return _place(host, folder if "." in last else path)
 
 
+def site_of(url: str) -> str:
+    """The scope that is the whole of its host."""
+    return _place(host_of(url), "")
+
+
 def place_of(url: str) -> str:
     """Starts with the scope of every section that holds the address."""
     _, host, path, _ = split(url)

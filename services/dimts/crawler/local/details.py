@@ -5,6 +5,8 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from dimts.core.domain.address import NO_LEAD, Lead, Trust
@@ -31,6 +33,8 @@ class Details:
         for line, row in _rows(Path(path)) if path else ():
             if not (name := _key(row["file"])):
                 continue
+            if any("???" in cell for cell in row.values()):
+                raise InvalidError(f"{path}, line {line}: its letters have become question marks; save it as UTF-8")
             written = tidy(row.get("date"))
             if (published_at := instant(written)) is None and written.lower() not in _NO_VALUE:
                 raise InvalidError(
@@ -64,25 +68,26 @@ def _key(name: str) -> str:
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     text = read_text(path)
     for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True)
+        if not (header := _header(reader)):
+            continue
         try:
-            if header := _header(reader):
-                for row in reader:
-                    if _columns(row) == header:
-                        continue
-                    if any(cell.strip() for cell in row[len(header) :]):
-                        raise InvalidError(f"{path}, line {reader.line_num}: more values than columns; quote the title")
+            for row in reader:
+                if any(cell.strip() for cell in row[len(header) :]):
+                    raise InvalidError(f"{path}, line {reader.line_num}: more values than columns; quote the title")
+                if _columns(row) != header:
                     yield reader.line_num, {"file": "", **dict(zip(header, row, strict=False))}
-                return
         except csv.Error as error:
-            raise InvalidError(f"{path}, line {reader.line_num}: {error}") from error
+            raise InvalidError(f"{path}, line {reader.line_num}: a quotation mark is out of place ({error})") from error
+        return
     raise InvalidError(f"{path} needs a row of column names: file, and any of title, date, programme, description")
 
 
 def _header(rows: Iterator[list[str]]) -> list[str]:
-    for _, row in zip(range(_ROWS_ABOVE_HEADER), rows, strict=False):
-        if "file" in (columns := _columns(row)) and len(set(columns) - {""}) > 1:
-            return columns
+    with suppress(csv.Error):  # quoted for another delimiter
+        for row in islice(rows, _ROWS_ABOVE_HEADER):
+            if "file" in (columns := _columns(row)) and len(set(columns) - {""}) > 1:
+                return columns
     return []
 
 

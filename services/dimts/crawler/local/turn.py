@@ -8,8 +8,8 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
-from dimts.core.admin.lookup import ban_on, printable
-from dimts.core.admin.repair import revive_recordings
+from dimts.core.admin.lookup import ban_on, delete_all, printable
+from dimts.core.admin.repair import addresses_of, revive_recordings
 from dimts.core.admin.sources import change_source, forget_source
 from dimts.core.domain import urls
 from dimts.core.domain.address import NEVER, Address, Lane, Lead, Outcome, Role
@@ -89,6 +89,8 @@ class LocalTurn:
         self._set_offline(is_offline, had_files)
         if is_offline or fault or not first:
             return OFFLINE if is_offline else fault
+        failed = addresses_of(self._store, root.id, Outcome.FAILED)
+        delete_all(self._store, Address, (one for one in failed if one.signature and not os.path.lexists(one.url)))
         try:
             details = Details(self._source.options.details_path)
         except InvalidError as error:
@@ -116,12 +118,18 @@ class LocalTurn:
         new, changed = [], []
         for address_id, file in by_id.items():
             before, signature, lead = known.get(address_id), signature_of(file, source), self._lead(file, details)
-            if before and (before.source_id != source.id or _is_unchanged(before, signature, lead)):
+            if before and before.source_id != source.id:
+                if before.named or not is_asked:
+                    continue
+                before = replace(before, source_id=source.id, host=source.id)  # of nested folders, the last one named
+            elif before and _is_unchanged(before, signature, lead):
                 continue
             address = before or Address(id=address_id, url=printable(file.path), host=source.id, source_id=source.id)
             address = replace(address, role=Role.AUDIO, signature=signature, lead=lead, urgent=not is_asked)
             if fault := file.fault or ("its name is not valid Unicode; rename it" if address.url != file.path else ""):
-                address = replace(address.resting(Outcome.FAILED, fault), lead=Lead())
+                address = replace(address.resting(Outcome.FAILED, fault), lead=Lead(), signature="")
+                if address == before:
+                    continue
             else:
                 address = address.waiting(min(file.changed_at, now) + settle_seconds)
             (changed if before else new).append(address)

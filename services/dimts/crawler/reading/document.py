@@ -13,7 +13,7 @@ from dimts.crawler.reading.lists import opml_addresses, read_m3u, read_pls, read
 from dimts.crawler.reading.markup import root_of
 from dimts.crawler.reading.page import read_page
 
-_GZIP = b"\x1f\x8b"
+GZIP = b"\x1f\x8b"
 _DECLARED = re.compile(rb"""<(?:\?xml[^>]*encoding|meta[^>]*charset)\s*=\s*["']?(?!utf-?16)([\w-]+)""", re.IGNORECASE)
 _LIST = re.compile(r"\s*(?:#EXTM3U|\[playlist\]|https?://)", re.IGNORECASE)
 _MARKUP = re.compile(r"\s*<[!?a-zA-Z]")
@@ -21,7 +21,7 @@ _MARKUP = re.compile(r"\s*<[!?a-zA-Z]")
 
 def may_be_document(head: bytes, content_type: str, url: str, role: Role) -> bool:
     """Whether a body that is not media is worth reading to its end."""
-    if head.startswith(_GZIP):
+    if head.startswith(GZIP):
         return role in (Role.SITEMAP, Role.FEED) or ".xml.gz" in url
     start = as_text(head[:1024])
     if _LIST.match(start) or (_is_named_playlist(url) and not _MARKUP.match(start)):
@@ -34,7 +34,7 @@ def may_be_document(head: bytes, content_type: str, url: str, role: Role) -> boo
 def read_document(
     body: bytes, url: str, *, max_bytes: int, charset: str | None = None, wishes: frozenset[str] = frozenset()
 ) -> Document:
-    text = as_text(_unzipped(body, max_bytes) if body.startswith(_GZIP) else body, charset)
+    text = as_text(_unzipped(body, max_bytes) if body.startswith(GZIP) else body, charset)
     start = text[:1024].lstrip().lower()
     if start.startswith("[playlist]"):
         return read_pls(text, url)

@@ -5,12 +5,12 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from dimts.core.amharic.identify import amharic_share
 from dimts.core.domain import urls
 from dimts.core.domain.address import Lead, Role, Trust
+from dimts.crawler.reading.language import AMHARIC_CONTEXT, amharic_share
 from dimts.crawler.reading.links import Document, Link, link_to
 from dimts.crawler.reading.markup import Element, children, name_of, parse_xml, text_of
-from dimts.crawler.reading.page import AMHARIC_CONTEXT, audio_in
+from dimts.crawler.reading.page import audio_in
 from dimts.crawler.reading.values import instant, tidy, without_markup
 
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"

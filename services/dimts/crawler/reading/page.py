@@ -8,17 +8,17 @@ from typing import Any
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from dimts.core.amharic.identify import amharic_share
 from dimts.core.domain import urls
 from dimts.core.domain.address import Lead, Role, Trust
 from dimts.core.domain.errors import UnreadableError
+from dimts.crawler.reading.language import AMHARIC_CONTEXT, amharic_share
 from dimts.crawler.reading.links import Document, Link, link_to
 from dimts.crawler.reading.scripts import json_ld_objects, played_by, quoted_audio
 from dimts.crawler.reading.values import MAX_DESCRIPTION, date_in, instant, tidy
 
-AMHARIC_CONTEXT = 0.2  # the share of a text that makes it count as Amharic
 NOINDEX = "its publisher asks not to be indexed (noindex)"
 
+_MAX_LETTERS = 10_000_000
 _MAX_OPEN_TAGS = 50_000  # parsing takes time in the square of the nesting
 _MAX_LINKS = 20_000
 _BLOCKS = "p,div,li,h1,h2,h3,h4,h5,h6,br,td,th,dd,dt,blockquote,section,article,figcaption,pre"
@@ -55,7 +55,7 @@ def read_page(text: str, url: str, wishes: frozenset[str] = frozenset()) -> Docu
         return Document(Role.PAGE, links, refusal=NOINDEX)
     described = page.described(audio)
     blocks = page.blocks()
-    share = amharic_share(_sample(" ".join(blocks)))
+    share = amharic_share(" ".join(blocks))
     if is_amharic := share >= AMHARIC_CONTEXT:
         described = [replace(link, lead=replace(link.lead, amharic=True)) for link in described]
     prose = [block for block in blocks if _ETHIOPIC.search(block)] if is_amharic else []
@@ -77,6 +77,8 @@ def directives(text: str) -> frozenset[str]:
 
 class _Page:
     def __init__(self, text: str, url: str) -> None:
+        if len(text) > _MAX_LETTERS:
+            raise UnreadableError(f"the page is longer than {_MAX_LETTERS:,} letters")
         if len(text) > 3 * _MAX_OPEN_TAGS and text.count("<") - 2 * text.count("</") > _MAX_OPEN_TAGS:
             raise UnreadableError(f"the page leaves more than {_MAX_OPEN_TAGS:,} tags open")
         self._text = text
@@ -146,18 +148,14 @@ class _Page:
         """The page's title and date belong to its audio only if it has just one programme."""
         if not audio:
             return []
-        sounds = [one.link for one in audio if one.link.role is Role.AUDIO]
-        programmes = {
-            (_QUALITY.sub("", urls.split(one.url)[2].rsplit(".", 1)[0]), urls.split(one.url)[3]) for one in sounds
-        }
-        alone = len(programmes) <= 1
+        own = {one.link.id: one.link for one in audio if _is_content(one)}
+        alone = len({_programme_of(link.url) for link in own.values() if link.role is Role.AUDIO}) <= 1
         whole = self._lead()
         links = []
         for one in audio:
             anchor = "" if _MERE_INVITATION.fullmatch(text := tidy(one.link.text)) else text
-            # A link to a platform may be the station's channel or anybody's video.
-            if alone and not (one.link.role is Role.PLATFORM and one.node and one.node.tag == "a"):
-                lead = whole
+            if alone and one.link.id in own:
+                lead = whole.joined(Lead(title=anchor))
             else:
                 title, published_at = _label(one.node, anchor)
                 lead = Lead(trust=Trust.LINK, title=title, published_at=published_at, page_url=whole.page_url)
@@ -250,6 +248,24 @@ class _Page:
         return link_to(tidy(thing.get(key), urls.MAX_LENGTH), self._base, role)
 
 
+def _is_content(found: _Found) -> bool:
+    """Not the player in a masthead or sidebar, nor a link to a platform, which may be to anybody's video."""
+    node = found.node
+    if node and node.tag == "a" and found.link.role is Role.PLATFORM:
+        return False
+    around: list[str | None] = []
+    while node and len(around) < 50:
+        around.append(node.tag)
+        node = node.parent
+    return "article" in around or {"header", "footer", "nav", "aside"}.isdisjoint(around)
+
+
+def _programme_of(url: str) -> tuple[str, str]:
+    """The same for one file in several qualities and formats."""
+    _, _, path, query = urls.split(url)
+    return _QUALITY.sub("", path.rsplit(".", 1)[0]), query if "id=" in query.lower() else ""
+
+
 def _label(node: LexborNode | None, anchor: str) -> tuple[str, float | None]:
     """The title and date of one among several programmes on a page: its own words, or the heading just above it."""
     title = anchor or (tidy(node.attrs.sget("title") or node.attrs.sget("aria-label")) if node else "")
@@ -262,8 +278,3 @@ def _label(node: LexborNode | None, anchor: str) -> tuple[str, float | None]:
         elif node and node.tag in ("audio", "video"):  # what lies further up belongs to that one
             break
     return title, date_in(title)
-
-
-def _sample(text: str, pieces: int = 8, letters: int = 200) -> str:
-    step = len(text) // pieces
-    return text if step <= letters else " ".join(text[at : at + letters] for at in range(0, len(text), step))

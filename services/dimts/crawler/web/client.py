@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from http import HTTPStatus
 from importlib.metadata import version
+from typing import IO
 from weakref import WeakValueDictionary
 
 import aiohttp
@@ -91,13 +92,11 @@ class Reply:
         while chunk := await self._next():
             yield chunk
 
-    async def body(self, max_bytes: int) -> bytes:
-        pieces = []
+    async def copy_to(self, file: IO[bytes], max_bytes: int) -> None:
         async for chunk in self.chunks():
-            pieces.append(chunk)
             if max(self._received, self.length or 0) > max_bytes:
                 raise SkippedError(f"it is larger than {max_bytes / 1e6:g} MB")
-        return b"".join(pieces)
+            file.write(chunk)
 
     async def _next(self) -> bytes:
         chunk = await self._response.content.readany()

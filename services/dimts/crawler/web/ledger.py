@@ -31,6 +31,7 @@ class Visit:
     found: list[Found] = field(default_factory=list)
     cited: list[str] = field(default_factory=list)  # the pages it links to, on its first reading
     text: bytes = b""
+    is_saved: bool = False
 
 
 class Ledger:
@@ -41,13 +42,14 @@ class Ledger:
         self._addresses = store.catalog.table(Address)
         self._gathering: list[Visit] = []
         self._turn = asyncio.Lock()
+        self.room_for_large = asyncio.Semaphore(2)  # held from reading a large document until its links are saved
         self._text_writers = ThreadPoolExecutor(8)  # each mostly waits for the disk
         self._citations = Counter[str]()
         self._counted_at = time.monotonic()
 
     async def save(self, visits: list[Visit]) -> None:
         batch = self._gathering
-        batch += visits
+        batch += (visit for visit in visits if not visit.is_saved)
         async with self._turn:
             if batch is self._gathering:
                 self._gathering = []
@@ -55,6 +57,7 @@ class Ledger:
                 await asyncio.to_thread(self._write, batch)
                 for visit in batch:
                     self._citations.update(visit.cited)
+                    visit.found, visit.cited, visit.is_saved = [], [], True
                 batch.clear()
         if len(self._citations) > _COUNTED_IN_MEMORY or time.monotonic() > self._counted_at + _COUNT_SECONDS:
             await self.count_links()
@@ -80,7 +83,10 @@ class Ledger:
         for visit in visits:
             address = visit.address
             if visit.was_read:
-                address = after_reading(address, led_to_news=any(one.address.id in is_new for one in visit.found))
+                news = [one.address for one in visit.found if one.address.id in is_new]
+                address = after_reading(
+                    replace(address, hub=address.hub or _is_hub(address, news)), led_to_news=bool(news)
+                )
             finished[address.id] = address
         stored = {address.id for address in self._addresses.swap(list(finished.values()))}
         for address in finished.values():
@@ -127,7 +133,7 @@ class Ledger:
         if new or captions:
             self._addresses.create(captions + new)
         update_all(self._store, Address, [known[address.id] for address in changed], merged)
-        for address in changed:
+        for address in (one for one in changed if one.lane == Lane.RESTING):
             self._pass_on(address, newest_url=address.url if address.url != known[address.id].url else "")
         if unmet := [(key, one) for key, some in offers.items() for one in some if one.episode_id not in met_before]:
             self._remember_episodes(unmet)
@@ -187,6 +193,8 @@ def _merged(known: Address, found: Found, *, is_same_episode: bool) -> Address:
     offer = found.address
     if offer.named and not known.named:  # a source has redirected here
         return replace(offer, version=known.version, lead=known.lead, inbound_links=known.inbound_links)
+    if offer.origin_id and offer.origin_id == known.origin_id:  # its origin is being visited again
+        return replace(known.waiting(), url=offer.url, via=offer.via, lead=offer.lead, lane=Lane.PAGES)
     if offer.role in (Role.PAGE, Role.FEED, Role.SITEMAP) and not offer.via:
         if known.suspect and not offer.suspect and (known.lane != Lane.RESTING or known.reason == TRAP):
             return replace(known.waiting(offer.due), suspect=False, depth=min(known.depth, offer.depth))
@@ -203,6 +211,12 @@ def _merged(known: Address, found: Found, *, is_same_episode: bool) -> Address:
     if found.episode_id and not is_same_episode and is_later and known.lane == Lane.RESTING:
         return replace(address.waiting(offer.due), lead=offer.lead)  # one address for each day's bulletin
     return address
+
+
+def _is_hub(document: Address, news: list[Address]) -> bool:
+    """An episode's own page is none, with its audio in two qualities and its links to other episodes."""
+    leads_on = any(one.role is Role.PAGE and not one.suspect for one in news)
+    return document.role in (Role.FEED, Role.SITEMAP) or leads_on or sum(one.role is Role.AUDIO for one in news) > 2
 
 
 def _captions_for(addresses: Iterable[Address]) -> Iterable[Address]:

@@ -11,7 +11,6 @@ MINUTE, HOUR, DAY = 60, 3600, 86_400
 
 def after_reading(address: Address, *, led_to_news: bool) -> Address:
     """A document has changed only if it led somewhere new: most pages differ in some way at every visit."""
-    address = replace(address, hub=address.hub or led_to_news)
     is_front = (address.named or address.role is Role.FEED) and not address.page_number
     if address.interval_seconds:
         interval = address.interval_seconds * (0.5 if led_to_news else 1.5)

@@ -13,8 +13,8 @@ from dimts.core.domain.address import NO_LEAD, Address, Lane, Lead, Outcome, Rol
 from dimts.core.domain.host import Host
 from dimts.core.domain.source import Source, short_id
 from dimts.crawler.intake import is_fresh
+from dimts.crawler.reading.language import AMHARIC_CONTEXT
 from dimts.crawler.reading.links import Document, Link
-from dimts.crawler.reading.page import AMHARIC_CONTEXT
 from dimts.crawler.reading.values import tidy
 
 V = TypeVar("V")
@@ -54,6 +54,7 @@ class Selector:
         self.barren = dict(host.barren)
         self.sections = dict(host.sections)
         self._seen: set[tuple[str, bool]] = set()  # spares the catalog the links that are on every page
+        self._seen_for = ""  # what one source passes over, another may want
 
     def refusal(self, address: Address, source: Source) -> str:
         """Why a waiting address is not worth a request after all."""
@@ -66,14 +67,16 @@ class Selector:
         return ""
 
     def select(self, address: Address, source: Source, document: Document) -> list[Found]:
-        if len(self._seen) > _REMEMBERED:
-            self._seen.clear()
+        if len(self._seen) > _REMEMBERED or self._seen_for != source.id:
+            self._seen, self._seen_for = set(), source.id
         hearable = [link for link in document.links if link.role in _HEARABLE]
         others = [link for link in document.links if link.role not in _HEARABLE]
         if document.role is Role.PAGE:
             if not (_is_inside(address.url, source) or self._is_amharic(address, source, document)):
                 others, hearable = [], hearable if address.role is Role.FRAME else []
             self._tally(address, has_news=sum(self._is_unseen(link.id, True) for link in hearable) > 0)
+        elif document.role is Role.SITEMAP:
+            hearable = [link for link in hearable if _may_enter(link.lead.page_url or link.url, source)]
         found = [one for link in hearable if (one := _heard(address, source, document, link))]
         return found + [Found(one) for one in self._followed(address, source, document, others)]
 
@@ -112,7 +115,7 @@ class Selector:
         return is_unseen
 
     def _tally(self, page: Address, *, has_news: bool) -> None:
-        for shape in ("", _shape(page.url)) if has_news or not page.checked_at else ():
+        for shape in ("", _shape(page.url)) if has_news or page.outcome != Outcome.READ else ():
             _put(self.barren, shape, 0 if has_news else self.barren.get(shape, 0) + 1)
 
     def _is_amharic(self, page: Address, source: Source, document: Document) -> bool:
@@ -130,6 +133,8 @@ def _heard(page: Address, source: Source, document: Document, link: Link) -> Fou
         lead = page.lead.joined(lead)
         if document.role is Role.AUDIO and len(document.links) > 1:
             lead = replace(lead, title=link.lead.title, programme=lead.programme or page.lead.title, captions_url="")
+        elif link.lead.title and page.lead.trust <= Trust.LINK:
+            lead = replace(lead, title=link.lead.title)
     elif page.lead.amharic:
         lead = replace(lead, amharic=True)
     nesting = page.page_number + 1 if page.role in _HEARABLE else 0
@@ -187,7 +192,7 @@ def _section(url: str) -> str:
 def _shape(url: str) -> str:
     """Coarse, so that a trap's endless addresses have few shapes."""
     _, _, path, query = urls.split(url)
-    return f"{_DIGITS.sub('0', _section(url))}/{path.count('/')}{'?' if query else ''}"
+    return f"{_DIGITS.sub('0', _section(url))}/{min(4, path.count('/'))}{'?' if query else ''}"
 
 
 def _put(table: dict[str, V], key: str, value: V) -> None:

@@ -64,7 +64,7 @@ class Turn:
         self._host = host
         self._access = Access(web.store, web.client, web.limits, host)
         self._selector = Selector(host)
-        self._visitor = Visitor(web.store, web.limits, web.gate, self._access, self._selector)
+        self._visitor = Visitor(web.store, web.limits, web.gate, web.ledger, self._access, self._selector)
         self._batches = 0
 
     async def run(self) -> Callable[[Host], Host]:

@@ -7,14 +7,14 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from msgspec.structs import replace
 
 from dimts.core.admin.lookup import followed
 from dimts.core.admin.sources import change_source
 from dimts.core.admin.status import is_postponed
-from dimts.core.amharic.identify import amharic_share
 from dimts.core.audio.sniff import why_not_media
 from dimts.core.domain import keys, urls
 from dimts.core.domain.address import NEVER, Address, Lane, Outcome, Role
@@ -25,7 +25,8 @@ from dimts.core.domain.store import Store
 from dimts.core.speech import captions
 from dimts.crawler.intake import Gate, take_download
 from dimts.crawler.limits import Limits
-from dimts.crawler.reading.document import may_be_document, read_document
+from dimts.crawler.reading.document import GZIP, may_be_document, read_document
+from dimts.crawler.reading.language import amharic_share
 from dimts.crawler.reading.links import Document, Link, link_to, role_of
 from dimts.crawler.reading.lists import LIVE
 from dimts.crawler.reading.page import NOINDEX
@@ -34,26 +35,31 @@ from dimts.crawler.web.access import Access, DisallowedError, PostponedError
 from dimts.crawler.web.client import Reply
 from dimts.crawler.web.download import Download, is_live
 from dimts.crawler.web.faults import SkippedError, StrainError
-from dimts.crawler.web.ledger import Visit
+from dimts.crawler.web.ledger import Ledger, Visit
 from dimts.crawler.web.platforms import fetch_platform
 from dimts.crawler.web.selection import NO_PLATFORMS, Found, Selector
 
 log = logging.getLogger(__name__)
 
-_READ_IN_THREAD_BYTES = 300_000  # smaller documents take less time than handing them over
+_LARGE_BYTES = 200_000  # a larger document waits on disk, and is read in a thread
+_MANY_LINKS = 500
 _MAX_BREAKS = 20
 
 
 class Visitor:
-    def __init__(self, store: Store, limits: Limits, gate: Gate, access: Access, selector: Selector) -> None:
+    def __init__(
+        self, store: Store, limits: Limits, gate: Gate, ledger: Ledger, access: Access, selector: Selector
+    ) -> None:
         self._store = store
         self._limits = limits
         self._gate = gate
+        self._ledger = ledger
         self._access = access
         self._selector = selector
 
     async def visit(self, address: Address, source: Source) -> Visit:
         """Raises only what concerns the whole host, or us: `PostponedError` and `OutageError`."""
+        address = replace(address, checked_at=time.time())
         try:
             visit = await self._visit(address, source)
         except (PostponedError, OutageError):
@@ -71,8 +77,6 @@ class Visitor:
                 raise
             log.exception("visiting %s failed", urls.public(address.url))
             visit = Visit(address.resting(Outcome.FAILED, f"unexpected {type(error).__name__}: {error}"))
-        if visit.was_read or visit.address.lane == Lane.RESTING:
-            visit.address = replace(visit.address, checked_at=time.time())
         return visit
 
     async def _visit(self, address: Address, source: Source) -> Visit:
@@ -87,47 +91,52 @@ class Visitor:
                 for part in address.parts:
                     await self._receive(part, download)
                 return await self._taken(address, source, download)
-            return await self._fetch(address, source, download)
+            with SpooledTemporaryFile(_LARGE_BYTES, dir=self._store.scratch) as body:
+                return await self._fetch(address, source, download, body)
 
-    async def _fetch(self, address: Address, source: Source, download: Download) -> Visit:
-        body = None
+    async def _fetch(self, address: Address, source: Source, download: Download, body: IO[bytes]) -> Visit:
+        is_audio = False
         try:
             async with self._access.get(address.url, _conditions(address)) as reply:
                 if target := reply.redirect():
                     return self._redirected(address, target)
                 if reply.status == 304 and (address.etag or address.last_modified):
-                    return (
-                        Visit(_with_audio(address, address.outcome)) if address.recording_id else Visit(address, True)
-                    )
+                    return _unchanged(address)
                 reply.raise_for_status()
                 address = replace(address, etag=reply.header("ETag"), last_modified=reply.header("Last-Modified"))
-                if not await self._is_audio(address, reply):
-                    body = await reply.body(
-                        captions.MAX_BYTES if _is_captions(address) else self._limits.document_bytes
-                    )
-                else:
+                if is_audio := await self._is_audio(address, reply):
                     await download.receive(reply)
+                else:
+                    await reply.copy_to(body, self._limits.document_bytes)
         except TransientError as error:
             if isinstance(error, OutageError) or not download.resume_headers():
                 raise
             await self._receive(address.url, download)
-        if body is None:
+        if is_audio:
             return await self._taken(address, source, download)
-        if _is_captions(address):
-            return await asyncio.to_thread(self._keep_captions, address, body)
-        max_bytes = self._limits.document_bytes
-        read = partial(
-            read_document, body, address.url, max_bytes=max_bytes, charset=reply.charset, wishes=reply.wishes
-        )
-        document = await asyncio.to_thread(read) if len(body) > _READ_IN_THREAD_BYTES else read()
-        return await self._read(address, source, document)
+        if address.role is Role.CAPTIONS:
+            return await asyncio.to_thread(self._keep_captions, address, _contents(body))
+
+        def read() -> Document:
+            limit = self._limits.document_bytes
+            return read_document(
+                _contents(body), reply.url, max_bytes=limit, charset=reply.charset, wishes=reply.wishes
+            )
+
+        if body.tell() <= _LARGE_BYTES and not _contents(body).startswith(GZIP):
+            return await self._read(address, source, read())
+        async with self._ledger.room_for_large:
+            visit = await self._read(address, source, await asyncio.to_thread(read))
+            if len(visit.found) > _MANY_LINKS:
+                await self._ledger.save([visit])
+        return visit
 
     async def _is_audio(self, address: Address, reply: Reply) -> bool:
         """Otherwise it is a document. Anything else is dropped here, after its first bytes."""
         if is_live(reply):
             raise SkippedError(LIVE)
         head = await reply.head()
-        if _is_captions(address):
+        if address.role is Role.CAPTIONS:
             return False
         reason = "not audio: it is a web page or XML" if head.startswith((b"<!", b"<?", b"<h")) else why_not_media(head)
         if not reason:
@@ -196,8 +205,9 @@ class Visitor:
 
     def _learn_from_seed(self, seed: Address, source: Source, document: Document) -> Source:
         """Its name, and where its links may lead: under the address that was typed and the one where that ended."""
-        places = (source.location, seed.url) if document.role in (Role.PAGE, Role.SITEMAP) else ()
-        scopes, name = tuple(dict.fromkeys(map(urls.scope_of, places))), document.title or source.name
+        scope_of = {Role.PAGE: urls.scope_of, Role.SITEMAP: urls.site_of}.get(document.role)
+        scopes = tuple(dict.fromkeys(map(scope_of, (source.location, seed.url)))) if scope_of else ()
+        name = document.title or source.name
         if (scopes, name) == (source.scopes, source.name):
             return source
         return change_source(self._store, source.id, lambda now: replace(now, scopes=scopes, name=name))
@@ -274,15 +284,20 @@ class Visitor:
             download.path.unlink(missing_ok=True)
 
 
-_INHERITED = ("source_id", "lead", "named", "guessed", "suspect", "urgent", "depth", "page_number")
+_INHERITED = ("source_id", "lead", "named", "accepted_id", "guessed", "suspect", "urgent", "depth", "page_number")
 
 
 class _UselessError(SkippedError):
     pass
 
 
-def _is_captions(address: Address) -> bool:
-    return address.role is Role.CAPTIONS
+def _contents(body: IO[bytes]) -> bytes:
+    body.seek(0)
+    return body.read()
+
+
+def _unchanged(address: Address) -> Visit:
+    return Visit(_with_audio(address, address.outcome)) if address.recording_id else Visit(address, was_read=True)
 
 
 def _skipped(address: Address, error: SkippedError, until: float = NEVER) -> Address:
