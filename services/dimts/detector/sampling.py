@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from dimts.core.speech.spoken_language import Evidence, amharic_chances
+from dimts.detector.tape import CHUNK_MS
 
 _AT_ONCE = 2  # fixed, so that the answer does not depend on the number of threads
 _FIRST_SAMPLES = 12  # or every other chunk of a short recording
@@ -70,7 +71,7 @@ def estimate(samples: Sequence[Sample], chunks: int, *, expected: bool) -> Estim
     parts = [part for sample in spoken for part in sample.parts]
     places = [sample.chunk + n / len(sample.parts) for sample in spoken for n in range(len(sample.parts))]
     weights = np.array([sample.speech_ms / len(sample.parts) for sample in spoken for _ in sample.parts])
-    chances = amharic_chances(parts, np.diff(places), expected=expected)
+    chances = amharic_chances(parts, np.array(places) * CHUNK_MS / 1000, expected=expected)
     share = float(np.average(chances, weights=weights))
     return Estimate(
         share=share,
