@@ -44,7 +44,7 @@ def test_the_command_serves_takes_a_remote_add_and_stops_cleanly(collection, tmp
             _, public, operator = (server.stdout.readline().split()[-1] for _ in range(3))
             remote = os.environ | {"DIMTS_SERVER": operator, "DIMTS_KEY": key, "DIMTS_DATA": str(tmp_path / "unused")}
             site = f"http://127.0.0.1:{taken}/"
-            assert dimts("sources", "add", site, env=remote).stdout == f"{site}: added\n"
+            assert dimts("add", site, env=remote).stdout == f"{site}: added\n"
             with grpc.insecure_channel(public, [("grpc.enable_http_proxy", 0)]) as channel:
                 stream = SearchServiceStub(channel).WatchMatches(WatchMatchesRequest(query="ሚስጥር"))
                 next(stream)

@@ -80,7 +80,7 @@ def _values(message: Message) -> dict[str, Any]:
         return dict(value) if isinstance(value, Mapping) else value
 
     values: dict[str, Any] = {}
-    for field in message.DESCRIPTOR.fields:
+    for field in typing.cast("Descriptor", message.DESCRIPTOR).fields:
         value = getattr(message, field.name)
         if field.is_repeated and not isinstance(value, Mapping):
             values[field.name] = [plain(one) for one in value]

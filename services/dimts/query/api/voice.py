@@ -16,7 +16,7 @@ from dimts.core.runtime.worker import Progress
 MAX_VOICE_BYTES = 3 * 2**20  # 15 seconds of 48 kHz stereo WAV
 MAX_VOICE_SECONDS = 15
 _SLACK_SECONDS = 1  # a recorder that is told to stop at the limit runs a little over
-_PAD_MS = 200  # the model learnt from speech that starts and ends in silence
+_PAD_MS = 300  # the model learnt from speech that starts and ends in silence
 _PATIENCE_SECONDS = 5
 
 
@@ -38,20 +38,36 @@ class ChildListener:
         self._jobs: set[asyncio.Task[Transcript]] = set()
 
     async def hear(self, audio: bytes) -> Transcript:
-        async with self._gate.turn():
-            # Cancelling the call would kill the child, and the next caller would wait for the model to load again.
-            job = asyncio.create_task(self._child.call(_hear_in_child, lambda _: None, audio))
-            self._jobs.add(job)
-            job.add_done_callback(self._jobs.discard)
-            try:
-                return await asyncio.shield(job)
-            finally:
-                await asyncio.wait([job])
+        """A clip whose caller gives up is dropped if it still waits, and finished if it has begun.
+
+        Stopping it would kill the child, and the next caller would wait for the model to load again.
+        """
+        begun = asyncio.Event()
+        job = asyncio.create_task(self._hear_in_turn(audio, begun))
+        self._jobs.add(job)
+        job.add_done_callback(self._forget)
+        try:
+            await asyncio.wait([job])
+        finally:
+            if not begun.is_set():
+                job.cancel()
+        return job.result()
 
     async def close(self) -> None:
         for job in self._jobs:
             job.cancel()
+        await asyncio.gather(*self._jobs, return_exceptions=True)
         self._child.close()
+
+    async def _hear_in_turn(self, audio: bytes, begun: asyncio.Event) -> Transcript:
+        async with self._gate.turn():
+            begun.set()
+            return await self._child.call(_hear_in_child, lambda _: None, audio)
+
+    def _forget(self, job: asyncio.Task[Transcript]) -> None:
+        self._jobs.discard(job)
+        if not job.cancelled():
+            job.exception()  # or asyncio logs the error of a clip that nobody waited for
 
 
 def hear(audio: bytes) -> Transcript:

@@ -8,7 +8,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 
 from dimts.core.domain.errors import DimtsError
 
-DEADLINE_SECONDS = 30  # for a method that does not stream, whatever the caller allows
+DEADLINE_SECONDS = 60  # for a method that does not stream, whatever the caller allows
 
 
 @dataclass(frozen=True, slots=True)

@@ -69,10 +69,13 @@ class _Writer:
         reply = {"schema": self._message(method.output_type)}
         success = {"description": self.comments[method.output_type.full_name], "content": {"application/json": reply}}
         if method.server_streaming:
+            data = _STRING | {"contentMediaType": "application/json", "contentSchema": reply["schema"]}
             success = {
                 "description": f"Server-sent events. The data of each is a {method.output_type.name}, and its id the "
                 "cursor, so a browser's EventSource resumes by itself.",
-                "content": {"text/event-stream": {"schema": _STRING}},
+                "content": {
+                    "text/event-stream": {"schema": {"type": "object", "properties": {"id": _STRING, "data": data}}}
+                },
             }
         operation: Json = {
             "operationId": method.name,
