@@ -53,6 +53,10 @@ def test_the_same_voice_ranks_higher():
         "ፕሬዚዳንት ፕሬዝዳንት ፕሬዚዳንቱ ፕሬዘዳንት",
         "እርዳታ ርዳታ",
         "ውጭ ውጪ",
+        "መጽሐፍ መጻሕፍት መጽሐፍቶች",
+        "ጊዜ ጊዜያት",
+        "ወጭ ወጭዎች",
+        "ማኅበር ማኀበር ማኅበራት",
     ],
 )
 def test_a_dictionary_form_finds_the_others(forms):
@@ -60,7 +64,7 @@ def test_a_dictionary_form_finds_the_others(forms):
     assert [said for said in others if closeness(typed, said) < CLOSE] == []
 
 
-@pytest.mark.parametrize("words", ["ጤና ጥናት", "ጋር እግር", "ቡና ልቦና", "ሰው ሰዓት", "ኳስ ተኩስ", "ቆረጠ ቀረጠ", "ልጅ ማለዳ"])
+@pytest.mark.parametrize("words", ["ጤና ጥናት", "ስምንት ሳምንት", "ጋር እግር", "ቡና ልቦና", "ሰው ሰዓት", "ኳስ ተኩስ", "ቆረጠ ቀረጠ", "ልጅ ማለዳ"])
 def test_unrelated_words_stay_apart(words):
     assert closeness(*words.split()) < CLOSE
 

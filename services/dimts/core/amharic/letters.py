@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dimts.core.amharic.phonemes import WORD, pronounce, spell
 
-VERSION = 1  # of every key that this package gives to an index; raise it when one changes
+VERSION = 2  # of every key that this package gives to an index; raise it when one changes
 
 
 class Kind(Enum):

@@ -23,7 +23,7 @@ _SURE_DOUBT, _SURE_DOUBT_OF_SHORT = 0.145, 0.33
 _PREPOSITIONS = re.compile("^(?:(?:[የበለከ]|እንደ|ስለ|ወደ|እስከ)(?=..))+")
 _SAME_STEM, _SAME_ROOT = 0.95, 0.8
 _OTHER_VOICE, _OTHER_MANNER, _OTHER_FORM, _OTHER_POLARITY = 0.8, 0.9, 0.95, 0.65
-_OTHER_SPELLING = 0.8
+_OTHER_SPELLING, _OTHER_VOWELS = 0.8, 0.6
 _SPECIFIC_LETTERS = 5
 _LONG_STEM_LETTERS = 4
 _ROWS = {code: code // 8 for code in range(ord("ሀ"), ord("ፚ") + 1)}
@@ -52,7 +52,7 @@ def stem(key: str) -> str:
         before, sound = sound, shortest.stem + shortest.vowel.removesuffix(ANY_VOWEL)
         if sound == before:
             # A short word needs its last vowel: አስር is not አስራ.
-            return _family(shortest.stem) if len(consonants(sound)) >= _LONG_STEM_LETTERS else sound
+            return _steady(shortest.stem) if len(consonants(sound)) >= _LONG_STEM_LETTERS else sound
 
 
 def _sure_doubt(noun: Noun) -> float:
@@ -89,6 +89,12 @@ def _analyses(key: str) -> tuple[list[Noun], list[Verb]]:
 
 
 def _family(noun_stem: str) -> str:
+    """Ge'ez plurals change a long stem's later vowels: መጽሐፍ, መጻሕፍት. Its first tells ሳምንት from ስምንት."""
+    steady = _steady(noun_stem)
+    return steady[:2] + steady[2:].replace("a", "") if len(consonants(steady)) >= _LONG_STEM_LETTERS else steady
+
+
+def _steady(noun_stem: str) -> str:
     if noun_stem.startswith("'r") and len(noun_stem) > 3:  # እርዳታ is also ርዳታ
         noun_stem = noun_stem[1:]
     if len(consonants(noun_stem)) < _LONG_STEM_LETTERS:
@@ -105,7 +111,8 @@ def _as_nouns(typed: Sequence[Noun], said: Sequence[Noun]) -> float:
             if family != _family(other.stem):
                 continue
             close = _SAME_STEM * (1 - one.doubt) * (1 - other.doubt)
-            close *= _OTHER_SPELLING if one.stem != other.stem else 1
+            if one.stem != other.stem:
+                close *= _OTHER_SPELLING if _steady(one.stem) == _steady(other.stem) else _OTHER_VOWELS
             if one.vowel != other.vowel and ANY_VOWEL not in (one.vowel, other.vowel):
                 close *= _vowel_change(one, other)
             best = max(best, close)

@@ -14,17 +14,11 @@ MAX_DOUBT = 0.5
 _PREPOSITIONS = {"": 0.0, "yä": 0.01, "bä": 0.04, "lä": 0.04, "kä": 0.04, "'ndä": 0.02, "slä": 0.02, "wädä": 0.02}
 _PREPOSITIONS |= {"'skä": 0.02, "yalä": 0.06, "bästä": 0.02, "'yä": 0.04}
 _GROUPS = {"": 0.0, "yä": 0.01, "'nä": 0.04, "nä": 0.12}  # "each", and "those with"
-_PLURALS = {"oc": 0.0, "woc": 0.0, "yoc": 0.04, "at": 0.14, "an": 0.14, "awi": 0.1, "awit": 0.1, "awyan": 0.1}
-_PLURALS |= {
-    "atoc": 0.04,
-    "anoc": 0.04,
-    "toc": 0.1,
-    "awyanoc": 0.1,
-    "awyoc": 0.1,
-    "awiwoc": 0.1,
-    "wi": 0.1,
-    "yanoc": 0.04,
-}
+# Plurals, single and doubled, and the endings that make አሜሪካዊ and ጦርነት, which take the same suffixes after them.
+_PLURALS = {"oc": 0.0, "woc": 0.0, "yoc": 0.04, "at": 0.14, "an": 0.14, "yat": 0.15}
+_PLURALS |= {"atoc": 0.04, "anoc": 0.04, "yanoc": 0.04, "toc": 0.1, "nät": 0.3}
+_PLURALS |= dict.fromkeys(("wi", "awi", "awit", "awyan", "awyanoc", "awyoc", "awiwoc"), 0.12)
+_PLURALS_AFTER_CONSONANT = {"woc": 0.06, "t": 0.3, "toc": 0.2, "nät": 0.3}  # ወጭዎች, and the Ge'ez መጻሕፍት
 _AFTER_CONSONANT = {"u": 0.02, "wa": 0.02, "itu": 0.02, "itwa": 0.02, "e": 0.1, "h": 0.1, "x": 0.1, "wo": 0.06}
 _AFTER_CONSONANT |= {"acn": 0.01, "achu": 0.01, "acäw": 0.01, "wot": 0.08}
 _AFTER_VOWEL = {"w": 0.03, "wa": 0.03, "ytu": 0.02, "ytwa": 0.02, "yäw": 0.03, "ywa": 0.03, "ye": 0.08, "h": 0.1}
@@ -77,16 +71,20 @@ def _affixes() -> Affixes[float, tuple[float | None, float | None]]:
     # የ and አሜሪካ may be written ያሜሪካ.
     prefixes |= {prefix[:-1]: doubt + 0.08 for prefix, doubt in _PREPOSITIONS.items() if prefix and prefix != "'yä"}
 
-    plurals: dict[str, float] = {}
-    for plural, doubt in _PLURALS.items():
-        owners = _AFTER_VOWEL if plural[-1] in VOWELS else _AFTER_CONSONANT
-        plurals |= {plural + owner: doubt + more / 2 for owner, more in {"": 0.0, **owners}.items()}
-    after_consonant = _with_endings(
-        {s: d for s, d in plurals.items() if s[0] in VOWELS} | {**_AFTER_CONSONANT, "": 0.0}
-    )
-    after_vowel = _with_endings({s: d for s, d in plurals.items() if s[0] not in VOWELS} | _AFTER_VOWEL | {"": 0.0})
+    with_vowel = {plural: doubt for plural, doubt in _PLURALS.items() if plural[0] in VOWELS}
+    without = {plural: doubt for plural, doubt in _PLURALS.items() if plural[0] not in VOWELS}
+    after_consonant = _with_endings(_with_owners(with_vowel | _PLURALS_AFTER_CONSONANT) | _AFTER_CONSONANT | {"": 0.0})
+    after_vowel = _with_endings(_with_owners(without) | _AFTER_VOWEL | {"": 0.0})
     suffixes = {s: (after_consonant.get(s), after_vowel.get(s)) for s in after_consonant | after_vowel}
     return Affixes(prefixes, suffixes)
+
+
+def _with_owners(plurals: dict[str, float]) -> dict[str, float]:
+    return {
+        plural + owner: doubt + more / 2
+        for plural, doubt in plurals.items()
+        for owner, more in ({"": 0.0} | (_AFTER_VOWEL if plural[-1] in VOWELS else _AFTER_CONSONANT)).items()
+    }
 
 
 def _with_endings(suffixes: dict[str, float]) -> dict[str, float]:
