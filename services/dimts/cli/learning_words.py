@@ -29,8 +29,9 @@ class _Outcome(msgspec.Struct):
 
 
 def learn_words(paths: list[Path], flags: LmFlags, data: Path, *, as_json: bool) -> None:
-    _check(paths, flags)
-    files, terms = text_files(paths), read_terms(flags.favour) if flags.favour else None
+    files = text_files(paths)
+    _check(files, flags)
+    terms = read_terms(flags.favour) if flags.favour else None
     with ExitStack() as stack:
         status = stack.enter_context(Console(stderr=True).status("Starting"))
         store = None if flags.output and flags.skip_pages else stack.enter_context(open_store(data))
@@ -48,11 +49,11 @@ def learn_words(paths: list[Path], flags: LmFlags, data: Path, *, as_json: bool)
         print(*(_lines(outcome.report) if outcome.report else ()), outcome.outcome, sep="\n")
 
 
-def _check(paths: list[Path], flags: LmFlags) -> None:
-    if flags.reset and (paths or flags != LmFlags(reset=True)):
+def _check(files: list[Path], flags: LmFlags) -> None:
+    if flags.reset and (files or flags != LmFlags(reset=True)):
         raise InvalidError("--reset takes no files and no flags but --data and --json")
-    if flags.alone and (flags.base or not flags.output):
-        raise InvalidError("--alone needs --output, and cannot go with --base")
+    if flags.alone and (flags.base or flags.share or not flags.output):
+        raise InvalidError("--alone needs --output, and cannot go with --base or --share")
     if flags.favour and flags.output:
         raise InvalidError("favoured terms belong to a collection, so --favour cannot go with --output")
     if not re.fullmatch(r"[\w-]{1,40}", flags.name):
@@ -62,7 +63,9 @@ def _check(paths: list[Path], flags: LmFlags) -> None:
     for target in filter(None, (flags.output, flags.arpa)):
         if target.is_dir() or not target.parent.is_dir():
             raise InvalidError(f"cannot write {target}: it must be a file in a folder that exists")
-        if target.exists() and any(path.exists() and target.samefile(path) for path in paths):
+        if target.exists() and any(
+            path.exists() and target.samefile(path) for path in [*files, flags.held_out] if path
+        ):
             raise InvalidError(f"{target} is both read and written; choose another name")
 
 
@@ -102,7 +105,7 @@ def _build(
     pages = stored_pages(store.blobs) if store and not flags.skip_pages else ()
     held_out = _documents(text_files([flags.held_out])) if flags.held_out else None
     shape = Shape(flags.order, flags.most_ngrams, flags.least_count)
-    recipe = Recipe(flags.name, shape, flags.vocabulary, flags.minimal_block)
+    recipe = Recipe(flags.name, shape, flags.vocabulary, flags.minimal_block, flags.share)
     built = build(chain(_documents(files), pages), recipe, base, held_out, in_use, tell)
     tell("Writing")
     if flags.output:

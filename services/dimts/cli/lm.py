@@ -24,6 +24,8 @@ class LmFlags:
     """Write the model to this file, and adopt nothing."""
     base: Path | None = None
     """The model to mix with. Default: the bundled one."""
+    share: Annotated[float | None, Parameter(validator=validators.Number(gt=0, lt=1))] = None
+    """The new text's share of the mixture. Default: what the held-out text likes best."""
     alone: bool = False
     """Mix with no other model. Needs --output."""
     name: Annotated[str, Parameter(env_var="DIMTS_LM_NAME")] = "collection"
@@ -33,7 +35,7 @@ class LmFlags:
     most_ngrams: _Count = 6_000_000
     """Prune the n-grams that tell least, down to this many. Each takes 7 bytes in memory."""
     least_count: _Count = 2
-    """Cut off phoneme n-grams longer than 8 that are seen fewer times than this."""
+    """Cut off phoneme n-grams longer than 9 that are seen fewer times than this."""
     minimal_block: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0
     """Keep only runs of at least this many words, all within the vocabulary."""
     vocabulary: _Count = 200_000

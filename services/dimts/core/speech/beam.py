@@ -19,6 +19,9 @@ STAY, CONTINUE, BEGIN = range(3)
 TOKEN = np.dtype([("state", np.int32), ("held", np.int32), ("score", np.float32), ("best", np.int32)])
 ARC = np.dtype([(name, np.int32) for name in ("source", "target", "frame", "kind", "symbol")] + [("score", np.float32)])
 _BINS = 128
+_SLACK = 1.0
+_WORDS_A_SENTENCE = 16
+_SENTENCE_PAUSE = 2.0  # a sentence may end where carrying a word on costs more than this
 
 
 class Weights(NamedTuple):
@@ -69,11 +72,14 @@ def _search(
     _set_token(tokens[0], within, 0, np.log(1 - weights.whole_sentences), -1)
     _set_token(tokens[1], ended(forest, states, within), 0, np.log(weights.whole_sentences), -1)
     first, end, arc_count = np.int64(0), np.int64(2), np.int64(0)
+    width = weights.width
     for frame in range(len(scores)):
         offered, best = _offer(
-            forest, words, states, scores[frame], pauses[frame], weights, tokens, first, end, arcs, arc_count
+            forest, words, states, scores[frame], pauses[frame], weights, width, tokens, first, end, arcs, arc_count
         )
         least_bin = _cut(arcs, arc_count, offered, best, weights, bins)
+        # The next frame's beam will fill about as far down as this one's, and arcs below that are wasted work.
+        width = min(weights.width, weights.width * least_bin / _BINS + _SLACK)
         first, room = end, weights.beam - bins[_BINS]
         for number in range(arc_count, offered):
             arc = arcs[number]
@@ -112,10 +118,6 @@ def _search(
     return end + 1, arc_count
 
 
-_WORDS_A_SENTENCE = 16
-_SENTENCE_PAUSE = 2.0
-
-
 @njit(cache=True, _nrt=False)
 def _offer(
     forest: Forest,
@@ -124,6 +126,7 @@ def _offer(
     scores: Floats,
     pause: float,
     weights: Weights,
+    width: float,
     tokens: NDArray[np.void],
     first: int,
     end: int,
@@ -131,6 +134,36 @@ def _offer(
     count: int,
 ) -> tuple[int, float]:
     """Append the arcs that leave one frame's tokens. For now an arc's target is the state that it goes on from."""
+    count, best = _offer_stays(states, scores, tokens, first, end, arcs, count)
+    loudest = np.int64(1)
+    for phoneme in range(2, len(scores)):
+        loudest = phoneme if scores[phoneme] > scores[loudest] else loudest
+    for turn in range(1, len(scores)):
+        phoneme = loudest if turn == 1 else 1 if turn == loudest else turn  # first, as it raises the bar for the rest
+        for source in range(first, end if scores[phoneme] > -np.inf else first):
+            token = tokens[source]
+            state, heard = np.int64(token["state"]), token["score"] + scores[phoneme] + weights.phoneme_bonus
+            last = states.rows[state]["symbol"]
+            if heard < best - width or (token["held"] and last == phoneme):
+                continue
+            for boundaries in range(1 if last == BLANK else 3 if pause > _SENTENCE_PAUSE else 2):
+                if boundaries:
+                    heard += end_score(forest, words, states, state, weights.pair_share, weights.unknown_cost)
+                    heard += weights.word_bonus * (boundaries == 1)
+                    if heard < best - width:
+                        break
+                    state = ended(forest, states, state)
+                score = heard + next_score(forest, states, state, phoneme) - pause * (not boundaries and last != BLANK)
+                if score > best - width:
+                    _set_arc(arcs[count], source, state, BEGIN if boundaries else CONTINUE, phoneme, score)
+                    best, count = max(best, score), count + 1
+    return count, best
+
+
+@njit(cache=True, _nrt=False)
+def _offer_stays(
+    states: States, scores: Floats, tokens: NDArray[np.void], first: int, end: int, arcs: NDArray[np.void], count: int
+) -> tuple[int, float]:
     best = -np.inf
     for source in range(first, end):
         token = tokens[source]
@@ -138,24 +171,6 @@ def _offer(
             if symbol >= 0 and scores[symbol] > -np.inf:
                 _set_arc(arcs[count], source, token["state"], STAY, symbol, token["score"] + scores[symbol])
                 best, count = max(best, arcs[count]["score"]), count + 1
-    for phoneme in range(1, len(scores)):
-        for source in range(first, end if scores[phoneme] > -np.inf else first):
-            token = tokens[source]
-            state, heard = np.int64(token["state"]), token["score"] + scores[phoneme] + weights.phoneme_bonus
-            last = states.rows[state]["symbol"]
-            if heard < best - weights.width or (token["held"] and last == phoneme):
-                continue
-            for boundaries in range(1 if last == BLANK else 3 if pause > _SENTENCE_PAUSE else 2):
-                if boundaries:
-                    heard += end_score(forest, words, states, state, weights.pair_share, weights.unknown_cost)
-                    heard += weights.word_bonus * (boundaries == 1)
-                    if heard < best - weights.width:
-                        break
-                    state = ended(forest, states, state)
-                score = heard + next_score(forest, states, state, phoneme) - pause * (not boundaries and last != BLANK)
-                if score > best - weights.width:
-                    _set_arc(arcs[count], source, state, BEGIN if boundaries else CONTINUE, phoneme, score)
-                    best, count = max(best, score), count + 1
     return count, best
 
 

@@ -1,6 +1,7 @@
 """Names and terms that an operator expects, as one more tree in a language model's mixture."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ MOST_WORDS = 10_000
 _SHARE_OF_A_WORD, _MOST_SHARE = 0.002, 0.05  # of running speech, with all its forms
 _PREFIXES = ("የ", "በ", "ለ", "ከ")
 _SUFFIXES = ("ን", "ና", "ም")
+_SURENESS = 200  # as if the list had been seen so many times, or smoothing would take most of it
 _BARE_WEIGHT = 6  # a word is said bare far more often than in any one other form
 
 
@@ -27,8 +29,8 @@ def favouring(forest: Forest, terms: Sequence[str]) -> Forest:
     if not words:
         return forest
     said = [pronounce(form) + bytes([BOUNDARY]) for word in words for form in (*[word] * _BARE_WEIGHT, *_affixed(word))]
-    text = np.frombuffer(b"".join(said) * 2, np.uint8)  # twice, as smoothing takes most from what it sees once
-    tree = tree_of(estimate(count_ngrams(text, COUNT, [1] * (LONGEST - 1), closing=BOUNDARY)))
+    counts = count_ngrams(np.frombuffer(b"".join(said), np.uint8), COUNT, [1] * (LONGEST - 1), closing=BOUNDARY)
+    tree = tree_of(estimate(replace(counts, count=counts.count * _SURENESS)))
     share = min(_MOST_SHARE, _SHARE_OF_A_WORD * len(words))
     return forest_of([*trees_of(forest), tree], [*forest.shares * (1 - share), share])
 

@@ -1,7 +1,7 @@
-"""Modified Kneser-Ney smoothing, and pruning that suits it.
+"""Kneser-Ney smoothing, and pruning that suits it.
 
 An n-gram that is left out hands its count back to its suffix, so that short n-grams, which Kneser-Ney otherwise
-trains only for the unseen, stay right for what they must now predict (Siivola, Hirsimäki and Virpioja, 2007).
+trains only for the unseen, stay right for what they must now predict.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ from dimts.core.speech.ngram_counts import Counts, Nodes
 
 Floats = NDArray[np.float32]
 
-_USUAL_DISCOUNTS = (0.0, 0.7, 1.2, 1.6)  # of counts 0, 1, 2 and more, where a text is too short to estimate them
+# A count c is lessened by about 0.9 * c ** 0.58. Words come in bursts, so a text's counts promise more than another
+# text keeps: on held-out sentences this beats the usual three discounts, which are estimated from the text itself.
+_DISCOUNT, _DISCOUNT_AN_ORDER, _MOST_DISCOUNT, _POWER = 0.88, 0.008, 0.96, 0.58
+_WORTH_AN_ORDER = 0.75  # a long n-gram is less likely to come again
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,74 +28,53 @@ class Estimate:
 
 
 def estimate(counts: Counts, most: int | None = None) -> Estimate:
-    """Probabilities for the `most` n-grams that tell most."""
-    own, totals = _own_counts(counts.count, counts.parent, counts.suffix)
-    discounts = np.array([_USUAL_DISCOUNTS, *(_discounts(counts, own, totals, n) for n in range(len(counts.orders)))])
-    probability, backoff = _interpolate(own, totals, counts.parent, counts.suffix, counts.starts, discounts)
-    if most is None or len(own) <= most:
-        return Estimate(counts, probability, backoff)
-    del own, totals
-    worth = _worth(counts.count, counts.parent, counts.suffix, probability, backoff)
-    del probability, backoff
-    worth[: counts.starts[2]] = np.inf
-    counts = counts.only((worth > np.partition(worth, -most - 1)[-most - 1]) | np.isinf(worth))
-    own, totals = _own_counts(counts.count, counts.parent, counts.suffix)
-    return Estimate(counts, *_interpolate(own, totals, counts.parent, counts.suffix, counts.starts, discounts))
-
-
-def _discounts(counts: Counts, own: Nodes, totals: Nodes, shorter: int) -> tuple[float, ...]:
-    """Chen and Goodman's estimate for the n-grams of length `shorter` + 1, taking those cut off as seen once."""
-    nodes, contexts = counts.orders[shorter], slice(*counts.starts[shorter : shorter + 2])
-    seen = np.bincount(np.minimum(own[nodes], 5), minlength=6).astype(float)
-    seen[1] += totals[contexts].sum() - own[nodes].sum()
-    if seen[1:5].min() < 20:
-        return _USUAL_DISCOUNTS
-    scale = seen[1] / (seen[1] + 2 * seen[2])
-    return (0.0, *(np.clip(k - (k + 1) * scale * seen[k + 1] / seen[k], 0.25 * k, 0.98 * k) for k in (1, 2, 3)))
+    """Probabilities for the `most` n-grams that tell most, and for every single symbol."""
+    if most is not None and len(counts.count) > most:
+        tree = counts.count, counts.parent, counts.suffix, counts.starts
+        worth = _worth(*tree, *_interpolate(*tree))
+        worth[: counts.starts[2]] = np.inf
+        counts = counts.only((worth > np.partition(worth, -most - 1)[-most - 1]) | np.isinf(worth))
+    return Estimate(counts, *_interpolate(counts.count, counts.parent, counts.suffix, counts.starts))
 
 
 @njit(cache=True, nogil=True)
-def _own_counts(count: Nodes, parent: Nodes, suffix: Nodes) -> tuple[Nodes, Nodes]:
-    """Each n-gram's count, in which a longer n-gram that ends in it counts once; and each context's total of those."""
-    own, totals = count.copy(), count.copy()
-    for node in range(1, len(count)):
-        if parent[node]:
-            own[suffix[node]] -= count[node] - 1
-            totals[suffix[parent[node]]] -= count[node] - 1
-    return own, totals
-
-
-@njit(cache=True, nogil=True)
-def _interpolate(
-    own: Nodes, totals: Nodes, parent: Nodes, suffix: Nodes, starts: NDArray[np.int64], discounts: NDArray[np.float64]
-) -> tuple[Floats, Floats]:
+def _interpolate(count: Nodes, parent: Nodes, suffix: Nodes, starts: NDArray[np.int64]) -> tuple[Floats, Floats]:
+    own, totals = count.copy(), count.copy()  # a longer n-gram that ends in this one counts once in these
+    for node in range(starts[2], len(count)):
+        own[suffix[node]] -= count[node] - 1
+        totals[suffix[parent[node]]] -= count[node] - 1
     probability, backoff = np.empty(len(own), np.float32), np.ones(len(own), np.float32)
     probability[0] = 1 / (starts[2] - starts[1])
     for order in range(1, len(starts) - 1):
+        discount = min(_DISCOUNT + _DISCOUNT_AN_ORDER * order, _MOST_DISCOUNT)
         node = starts[order]
         while node < starts[order + 1]:
             context, end, spent = parent[node], node, 0.0
-            total = max(totals[context], 1)
             while end < starts[order + 1] and parent[end] == context:
-                spent += own[end] - discounts[order, min(own[end], 3)]
+                taken = discount if own[end] == 1 else discount * own[end] ** _POWER
+                probability[end] = (own[end] - taken) / max(totals[context], 1)
+                spent += probability[end]
                 end += 1
-            backoff[context] = 1 - spent / total
+            backoff[context] = 1 - spent
             for child in range(node, end):
-                direct = (own[child] - discounts[order, min(own[child], 3)]) / total
-                probability[child] = direct + backoff[context] * probability[suffix[child]]
+                probability[child] += backoff[context] * probability[suffix[child]]
             node = end
     return probability, backoff
 
 
 @njit(cache=True, nogil=True)
-def _worth(count: Nodes, parent: Nodes, suffix: Nodes, probability: Floats, backoff: Floats) -> Floats:
-    """The likelihood that the text would lose without each n-gram, or without any other that rests on it."""
+def _worth(
+    count: Nodes, parent: Nodes, suffix: Nodes, starts: NDArray[np.int64], probability: Floats, backoff: Floats
+) -> Floats:
+    """The likelihood that a new text would lose without each n-gram, or without any other that rests on it."""
     worth = np.zeros(len(count), np.float32)
-    for node in range(len(count) - 1, 0, -1):
-        shorter = probability[suffix[node]]
-        freed = probability[node] - backoff[parent[node]] * shorter
-        loss = (count[node] - 0.7) * np.log(probability[node] / ((backoff[parent[node]] + freed) * shorter))
-        worth[node] = max(worth[node], loss)
-        worth[parent[node]] = max(worth[parent[node]], worth[node])
-        worth[suffix[node]] = max(worth[suffix[node]], worth[node])
+    for order in range(len(starts) - 2, 0, -1):
+        recurring = _WORTH_AN_ORDER**order
+        for node in range(starts[order], starts[order + 1]):
+            shorter = probability[suffix[node]]
+            freed = probability[node] - backoff[parent[node]] * shorter
+            loss = np.log(probability[node] / ((backoff[parent[node]] + freed) * shorter))
+            worth[node] = max(worth[node], recurring * (count[node] - 0.7) * loss)
+            worth[parent[node]] = max(worth[parent[node]], worth[node])
+            worth[suffix[node]] = max(worth[suffix[node]], worth[node])
     return worth

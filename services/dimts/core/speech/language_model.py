@@ -36,7 +36,7 @@ class Shape:
     order: int = 14  # in phonemes and boundaries
     most_ngrams: int = 10_000_000  # those that tell least are pruned
     least_count: int = 2  # of an n-gram longer than `whole_order`
-    whole_order: int = 8
+    whole_order: int = 9
 
     @property
     def cutoffs(self) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from dimts.core.amharic.phonemes import spell
+from dimts.core.amharic.phonemes import COUNT, spell
 from dimts.core.speech.corpus import END, Corpus
 from dimts.core.speech.ngram_counts import Nodes
 from dimts.core.speech.ngrams import Bytes
@@ -17,6 +17,8 @@ EMPTY_KEY = np.uint64(0xCBF29CE484222325)
 
 _MOST_WORDS, _MOST_PAIRS = 1_000_000, 5_000_000  # the rarest go first
 _DISCOUNT = 0.85  # of a pair's count
+_FLATTENING = 0.6  # a word's count to this power stands for how many different words it follows
+_OPEN_SHARE = 0.45  # of what the pairs leave, for the phoneme model; the rest is for known words
 
 
 class WordTable(NamedTuple):
@@ -25,6 +27,7 @@ class WordTable(NamedTuple):
     keys: NDArray[np.uint64]  # a hash of each word's phonemes
     slots: Nodes  # open addressing, from a key to its word
     counts: Nodes
+    alone: NDArray[np.float32]  # a word's probability where the word before tells nothing
     first_pair: Nodes  # a word's followers end where the next word's begin
     followers: Nodes  # in rising order
     pair_counts: NDArray[np.uint16]
@@ -45,7 +48,10 @@ class Lexicon:
         followers, counts = _from_planes(stored["follower_gaps"]), _from_planes(stored["counts"])
         pair_counts = _from_planes(stored["pair_counts"]).astype(np.uint16)
         unspent = _link(first_pair, followers, pair_counts, counts)
-        self.table = WordTable(*_index(self._sounds, len(counts)), counts, first_pair, followers, pair_counts, unspent)
+        alone = counts.astype(np.float32) ** _FLATTENING
+        alone /= max(alone.sum(), 1)
+        keys, slots = _index(self._sounds, len(counts))
+        self.table = WordTable(keys, slots, counts, alone, first_pair, followers, pair_counts, unspent)
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
@@ -94,6 +100,11 @@ class Lexicon:
             return None
         start, end = self._spelling_ends[number - 1 : number + 1]
         return bytes(self._spellings[start + 1 : end]).decode() or spell(sound)
+
+    def phoneme_shares(self) -> NDArray[np.float64]:
+        """How common each phoneme is, in the commonest words. None is rarer than one in a thousand."""
+        counts = np.bincount(self._sounds[:50_000], minlength=COUNT)
+        return np.maximum(counts / counts.sum(), 0.001)
 
     def stored(self) -> dict[str, NDArray[Any]]:
         return _stored(self._sounds, self._spellings, self.table.counts, self._pairs())
@@ -182,10 +193,11 @@ def pair_count(table: WordTable, before: int, word: int) -> int:
 @njit(cache=True, _nrt=False)
 def word_chance(table: WordTable, before: int, word: int, by_phonemes: float) -> float:
     """The probability of a word after another, by a bigram model that backs off to the phoneme model."""
+    unpaired = _OPEN_SHARE * by_phonemes + (0.0 if word == UNKNOWN else (1 - _OPEN_SHARE) * table.alone[word])
     if before == UNKNOWN:
-        return by_phonemes
+        return float(unpaired)
     direct = max(pair_count(table, before, word) - _DISCOUNT, 0.0) / max(table.counts[before], 1)
-    return float(direct + table.unspent[before] * by_phonemes)
+    return float(direct + table.unspent[before] * unpaired)
 
 
 @njit(cache=True, nogil=True)

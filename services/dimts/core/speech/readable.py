@@ -41,8 +41,8 @@ def _smoothed(words: Sequence[Word], lexicon: Lexicon) -> list[Word]:
         while kept and _is_false_start(kept[-1], word, lexicon):
             kept.pop()
         kept.append(word)
-        if length := _repeated(kept[-2 * _LONGEST_REPEAT :], lexicon):
-            del kept[-2 * length : -length]
+        if earlier := _said_in_vain(kept[-2 * _LONGEST_REPEAT :], lexicon):
+            del kept[earlier]
     return kept
 
 
@@ -58,8 +58,8 @@ def _is_false_start(first: Word, second: Word, lexicon: Lexicon) -> bool:
     return lexicon.count(begun) < min(_COMMON, lexicon.count(whole) / 4) and not lexicon.pair_count(begun, whole)
 
 
-def _repeated(recent: Sequence[Word], lexicon: Lexicon) -> int:
-    """How many of the last words only say again those before them."""
+def _said_in_vain(recent: Sequence[Word], lexicon: Lexicon) -> slice | None:
+    """The words that the last ones only say again, counted from the end."""
     texts = [word.text for word in recent]
     for length in range(1, len(recent) // 2 + 1):
         if texts[-length:] != texts[-2 * length : -length] or not all(map(str.isalpha, texts[-length:])):
@@ -67,9 +67,11 @@ def _repeated(recent: Sequence[Word], lexicon: Lexicon) -> int:
         sounds, gap_ms = list(map(pronounce, texts[-length:])), recent[-length].start_ms - recent[-length - 1].end_ms
         if gap_ms > _RESTART_MS or not all(sounds) or _NUMBERS.issuperset(sounds):
             continue
-        if length > 1 or texts[-3:] == texts[-1:] * 3 or not _is_doubled_on_purpose(texts[-1], gap_ms, lexicon):
-            return length
-    return 0
+        if texts[-3:] == texts[-1:] * 3:
+            return slice(-3, -1)
+        if length > 1 or not _is_doubled_on_purpose(texts[-1], gap_ms, lexicon):
+            return slice(-2 * length, -length)
+    return None
 
 
 def _is_doubled_on_purpose(text: str, gap_ms: int, lexicon: Lexicon) -> bool:

@@ -37,10 +37,10 @@ class Cleaner:
         blocks = [_INVISIBLE.sub("", block) for block in document.blocks]
         for block, language in zip(blocks, line_languages(blocks), strict=True):
             parts = _SENTENCE_END.split(block)
-            if language != Language.AMHARIC:
-                self.dropped.other_languages += len(block.split())
-            elif document.is_page and len(parts) == 1 and len(WORD.findall(block)) < _SHORTEST_HEADING:
+            if document.is_page and len(parts) == 1 and 0 < len(WORD.findall(block)) < _SHORTEST_HEADING:
                 self.dropped.boilerplate += len(block.split())
+            elif language != Language.AMHARIC:
+                self.dropped.other_languages += len(block.split())
             else:
                 yield from filter(None, map(self._if_new, parts))
 

@@ -34,6 +34,7 @@ class Recipe:
     shape: Shape = field(default_factory=Shape)
     vocabulary: int = 200_000  # the commonest words; for minimal blocks
     minimal_block: int = 0
+    share: float | None = None  # of the new text in a mixture; by default what held-out text likes best
 
 
 class Report(msgspec.Struct, kw_only=True):
@@ -77,7 +78,8 @@ def build(
     tell("Counting n-grams")
     model = LanguageModel.from_corpus(learned, recipe.name, recipe.shape)
     rivals = {"base": base, "in_use": in_use if given else None}
-    share, perplexity = _judge(model, {name: rival for name, rival in rivals.items() if rival}, judging)
+    shares = _SHARES if recipe.share is None else np.array([recipe.share])
+    share, perplexity = _judge(model, {name: rival for name, rival in rivals.items() if rival}, judging, shares)
     covered = coverage(learned, judging)
     if learned.size < 0.99 * corpus.size:  # what was held out is worth a second build
         del learned
@@ -145,15 +147,17 @@ def _filtered(corpus: Corpus, recipe: Recipe) -> Corpus:
     return corpus
 
 
-def _judge(new: LanguageModel, rivals: dict[str, LanguageModel], sounds: list[bytes]) -> tuple[float, dict[str, float]]:
+def _judge(
+    new: LanguageModel, rivals: dict[str, LanguageModel], sounds: list[bytes], shares: NDArray[np.float64]
+) -> tuple[float, dict[str, float]]:
     """The new model's share of a mixture, chosen on half of the text, and each model's perplexity on the other half."""
     if sum(map(bool, sounds)) < LEAST_HELD_OUT:
-        return (float(_SHARES[0]) if "base" in rivals else 1.0), {}
+        return (float(shares[0]) if "base" in rivals else 1.0), {}
     scores = {name: model.word_scores(sounds) for name, model in {"new": new, **rivals}.items()}
     choosing = np.cumsum([not sound for sound in sounds]) % 2 == 1
     share, scores["result"] = 1.0, scores["new"]
     if "base" in rivals:
-        mixtures = np.logaddexp(np.log(_SHARES)[:, None] + scores["new"], np.log1p(-_SHARES)[:, None] + scores["base"])
+        mixtures = np.logaddexp(np.log(shares)[:, None] + scores["new"], np.log1p(-shares)[:, None] + scores["base"])
         best = mixtures[:, choosing].sum(axis=1).argmax()
-        share, scores["result"] = float(_SHARES[best]), mixtures[best]
+        share, scores["result"] = float(shares[best]), mixtures[best]
     return share, {name: round(float(np.exp(-score[~choosing].mean())), 1) for name, score in scores.items()}
