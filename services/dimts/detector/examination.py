@@ -12,7 +12,7 @@ from dimts.core.audio.decode import Audio, open_audio
 from dimts.core.audio.encode import write_playback
 from dimts.core.audio.fingerprint import Fingerprinter
 from dimts.core.audio.samples import Samples
-from dimts.core.domain.spans import Span
+from dimts.core.domain.spans import Sound, Span
 from dimts.core.runtime.worker import Progress
 from dimts.core.speech.voice_activity import speech_spans
 from dimts.detector.listening import Listener
@@ -54,8 +54,11 @@ def examine(
             return Findings(verdict, tape.duration_ms, audio.damaged_packets)
         step = _stepper(progress, tape.chunks * (2 if playback else 1))
         copying = pool.submit(_copy, tape, playback, step) if playback else None
-        probabilities = pool.map(lambda chunk: listener.speech(step(chunk)), range(tape.chunks))
+        speech_in = tape.probabilities if policy.overruled else listener.speech
+        probabilities = pool.map(lambda chunk: speech_in(step(chunk)), range(tape.chunks))
         speech = speech_spans(np.concatenate(list(probabilities)), tape.duration_ms)
+        if policy.overruled and not speech:  # the operator hears something, so let the recogniser hear it all
+            speech = [Span(Sound.SPEECH, 0, tape.duration_ms)]
         spans = tuple(all_spans(tape, speech))
         verdict = replace(verdict, speech_ms=sum(span.end_ms - span.start_ms for span in speech))
         return Findings(verdict, tape.duration_ms, audio.damaged_packets, spans, copying.result() if copying else b"")
