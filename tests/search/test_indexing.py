@@ -75,6 +75,7 @@ def test_a_dropped_recording_is_hidden_at_once_and_then_erased(collection, store
     collection.settle()
     assert collection.search("ሰላም").total_size == 1
     assert collection.index.snapshot().passage_count == 0
+    assert (collection.searcher.complete("ምስ"), collection.search("ምስጢሮ").suggestion) == ([], "")
     left = {key.split("/")[0] for key in store.blobs.keys("") if id_of("gone") in key}
     assert left == {"recordings"} | ({keys.fingerprint("ab").split("/")[0]} if state == State.REMOVED else set())
     assert "ምስጢር".encode() not in next(tmp_path.rglob("sheets")).read_bytes()

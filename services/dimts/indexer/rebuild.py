@@ -2,8 +2,6 @@
 
 import gc
 import multiprocessing
-import os
-import signal
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -15,6 +13,7 @@ from dimts.core.domain.errors import NotFoundError, OutageError, UnreadableError
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.store import Store
 from dimts.core.domain.transcript import Transcript
+from dimts.core.runtime.child import follow_parent
 from dimts.core.runtime.cores import available_cores
 from dimts.core.runtime.worker import Progress
 from dimts.core.search import analysis
@@ -71,19 +70,11 @@ def rebuild(
 def _pool(processes: int) -> Executor:
     if processes < 2:
         return ThreadPoolExecutor(1)
-    return ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _follow_parent)
+    return ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _prepare_process)
 
 
-def _follow_parent() -> None:
-    """The parent handles Ctrl-C, and if it is killed nothing must stay behind."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+def _prepare_process() -> None:
+    follow_parent()
     gc.disable()  # analysis makes no cycles, and the collector would walk its caches again and again
 
 

@@ -25,7 +25,7 @@ from dimts.core.domain.errors import NotFoundError, OutageError
 from dimts.core.search.index import Entry
 from dimts.core.search.sheet import ROW_BYTES, Sheet
 
-FORMAT = 1
+FORMAT = 2
 _CURRENT, _SHEETS, _PARTS = "current.json", "sheets", ("recordings", "passages")
 _SHEETS_START = b"dimts sheets\0\0\0\0"
 _HEAP_BYTES = 600_000_000  # for each of two writers, and only as needed; less makes more segments to merge and search

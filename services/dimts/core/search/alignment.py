@@ -4,6 +4,7 @@ State j is "the first j phonemes have been said". A row moves a path on by one p
 a phoneme may be dropped between rows. Starting or ending inside a word of the transcript costs a little.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from dimts.core.search.sheet import AFTER_PAUSE, ENDS_WORD, ROW_BYTES
 
 _INSIDE_WORD = 2.0
 _HEAD_START, _PACE = 13.0, 2.2  # a path is given up once it costs more than this, plus this for each phoneme
+_WORST_PACE = 6.0
 _MOST_IN_A_PASSAGE = 4
 _CHOICE_COSTS = np.where(np.arange(256) == ABSENT, NEVER, np.arange(256) / COST_STEPS_PER_NAT).astype(np.float32)
 
@@ -37,6 +39,17 @@ def align(
     places, costs = _scan(buffer, offsets, row_counts, probe.hearing, probe.dropping, gaps(), bounds)
     best = np.argsort(costs, kind="stable")[:most]
     return [Alignment(*place, cost) for place, cost in zip(places[best].tolist(), costs[best].tolist(), strict=True)]  # type: ignore[call-arg]
+
+
+def word_costs(probe: Probe, buffer: Bytes, offsets: Numbers, row_counts: Numbers) -> Floats:
+    """For each word of a probe and each stretch of rows: the least that the word alone costs there, by phoneme."""
+    found = np.full((len(probe.word_ends), len(offsets)), _WORST_PACE, np.float32)
+    for cheapest, (first, end) in zip(found, pairwise((0, *probe.word_ends)), strict=True):
+        bounds = np.full(end - first + 1, _WORST_PACE * (end - first), np.float32)
+        hearing, dropping = probe.hearing[first:end], probe.dropping[first:end]
+        places, costs = _scan(buffer, offsets, row_counts, hearing, dropping, gaps(), bounds)
+        np.minimum.at(cheapest, places[:, 0], costs / (end - first))
+    return found
 
 
 def warm_up() -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ from dimts.core.amharic import latin, letters, morphology
 from dimts.core.amharic.phonemes import WORD, pronounce
 from dimts.core.amharic.spoken import spell_out
 from dimts.core.domain.recording import Recording
-from dimts.core.domain.transcript import Transcript
+from dimts.core.domain.transcript import Origin, Transcript
+from dimts.core.search import support
 from dimts.core.search.grams import Grams
 from dimts.core.search.index import Entry, Passage
 from dimts.core.search.sheet import Sheet, lay_out, token_key
@@ -19,6 +20,7 @@ from dimts.core.search.tree import Field
 
 VERSION = f"1.{letters.VERSION}"  # raise the first part when this module gives other tokens
 STEM = "~"  # marks a stem where words and stems share a field
+WRITTEN = "!"  # among the clear words of a transcript that a person wrote
 LINK = "|"
 PASSAGE_MS = 18_000
 MAX_TOKEN_LETTERS = 64
@@ -41,32 +43,34 @@ class _Said(NamedTuple):
 
 def entry(recording: Recording, transcript: Transcript) -> Entry:
     texts = _with_prefixes_joined([word.text for word in transcript.words])
-    words, stems, counts, keys, sounds = zip(*map(_said, texts or [""]), strict=True)
-    word_of_token = np.repeat(np.arange(len(counts)), counts)
-    positions = np.arange(len(word_of_token), dtype=np.uint64)[:, None]
-    sheet = lay_out(
-        transcript, (np.frombuffer(b"".join(keys), "<u8").reshape(-1, 2) | positions).ravel(), word_of_token
+    words, stems, counts, keys, sounds = zip(*map(_said, texts), strict=True) if texts else [()] * 5
+    word_of_token = np.repeat(np.arange(len(counts)), np.array(counts, np.int64))
+    placed = (
+        np.frombuffer(b"".join(keys), "<u8").reshape(-1, 2) | np.arange(len(word_of_token), dtype=np.uint64)[:, None]
     )
+    is_written, rows = transcript.origin != Origin.MACHINE, support.first_rows(transcript)
+    strains = np.zeros(len(texts), np.float32) if is_written else support.strains(transcript, rows, sounds)
+    sheet = Sheet(laid_out := lay_out(transcript, placed.ravel(), word_of_token, rows, strains))
+    is_clear = sheet.words["strain"] < support.CLEAR_NATS
 
     title = _with_prefixes_joined(recording.title.split())
     about = [
         _with_prefixes_joined(text.split())
         for text in (recording.description, recording.programme, recording.anchor_text)
     ]
-    sure = {
-        text for text, word in zip(texts, transcript.words, strict=True) if word.confidence >= _VOCABULARY_CONFIDENCE
-    }
+    sure = set(compress(texts, (is_clear | (sheet.words["confidence"] >= _VOCABULARY_CONFIDENCE)).tolist()))
     families, skeletons, spellings = zip(*map(_vocabulary, sure.union(title, *about, [""])), strict=True)
     fields = {
         Field.WORDS: ["".join(words)],
         Field.STEMS: ["".join(stems)],
+        Field.CLEAR: ["".join({*compress(words, is_clear.tolist())}) + WRITTEN * is_written],
         Field.TITLE: _words_then_stems([title]),
         Field.ABOUT: _words_then_stems(about),
         Field.FAMILIES: ["".join(families)],
         Field.SKELETONS: ["".join(skeletons)],
         Field.SPELLINGS: ["".join(spellings)],
     }
-    return Entry(recording, fields, _passages(Sheet(sheet), sounds), sheet)
+    return Entry(recording, fields, _passages(sheet, sounds), laid_out)
 
 
 def tokens_of(text: str) -> list[str]:
@@ -86,7 +90,10 @@ def _with_prefixes_joined(texts: list[str]) -> list[str]:
 
 
 def _written(text: str) -> list[str]:
-    found = [text] if WORD.fullmatch(text) else [token.text for token in letters.tokens(spell_out(text))]
+    """An abbreviation that has no known reading counts as its pieces."""
+    found = [text] if WORD.fullmatch(text) else []
+    for token in () if found else letters.tokens(spell_out(text)):
+        found += WORD.findall(token.text) if token.kind is letters.Kind.ABBREVIATION else [token.text]
     return [word[:MAX_TOKEN_LETTERS] for word in found]
 
 

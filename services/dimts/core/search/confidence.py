@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from dimts.core.amharic.phonemes import FIRST_VOWEL, pronounce
+from dimts.core.amharic.phonemes import COUNT, FIRST_VOWEL, pronounce
 from dimts.core.search.probe import Probe
 from dimts.core.search.sheet import Sheet
 
@@ -18,29 +18,46 @@ class Evidence(NamedTuple):
     log_phonemes: float
     cost: float  # of its alignment to the lattice
     cost_a_phoneme: float
+    worst_word: float  # the same for the word of the query that fits least
     edits: float  # that turn it into the transcript's words there, which carry what the language model knows
-    worst_word: float  # edits for each phoneme, in the query's word that has most
+    consonant_edits: float
     word_confidence: float  # the recogniser's, in the words that it wrote instead
+    word_strain: float  # how little the sound bears those out
 
 
-WEIGHTS = Evidence(-2.0, 0.5, 0.0, 0.0, -0.35, 0.0, -0.3, -2.0, 0.0)
+WEIGHTS = Evidence(7.608, 0.363, 0.532, -2.408, -0.188, -3.378, -0.889, 0.286, -0.817, -4.598, 0.984)
+
+_VOWELS = bytes(range(FIRST_VOWEL, COUNT))
 
 
-def weigh(probe: Probe, sheet: Sheet, first_row: int, end_row: int, cost: float) -> tuple[int, int, Evidence]:
+def weigh(
+    probe: Probe, sheet: Sheet, first_row: int, end_row: int, cost: float, worst_word: float
+) -> tuple[int, int, Evidence]:
     """The words of the transcript that an alignment covers, and the evidence for it."""
     margin = min(2, (end_row - first_row) // 4)  # a stray row or two does not bring in the next word
     inner = np.array([first_row + margin, end_row - 1 - margin], np.int32)
     first, last = (max(0, word - 1) for word in sheet.words["row"][:-1].searchsorted(inner, "right").tolist())
     end = max(first, last) + 1
-    edits = Levenshtein.editops(probe.sound, pronounce(sheet.text(first, end))).as_list()
-    size, starts = len(probe.sound), (0, *probe.word_ends)
-    inside = [at for kind, at, _ in edits if kind != "insert" or 0 < at < size]
-    worst = max(
-        sum(a <= at < b for at in inside) / max(1, b - a) for a, b in zip(starts, probe.word_ends, strict=False)
+    written, size, words = pronounce(sheet.text(first, end)), len(probe.sound), sheet.words[first:end]
+    consonants = probe.sound.translate(None, _VOWELS)
+    edits = Levenshtein.distance(probe.sound, written)
+    return (
+        first,
+        end,
+        Evidence(
+            1,
+            size,
+            len(consonants),
+            log(size),
+            cost,
+            cost / size,
+            worst_word,
+            edits,
+            Levenshtein.distance(consonants, written.translate(None, _VOWELS)),
+            min(words["confidence"].tolist()) if edits else 0,
+            log(1 + sum(words["strain"].tolist())),
+        ),
     )
-    consonants = sum(phoneme < FIRST_VOWEL for phoneme in probe.sound)
-    sureness = float(sheet.words["confidence"][first:end].min()) if edits else 0.0
-    return first, end, Evidence(1, size, consonants, log(size), cost, cost / size, len(edits), worst, sureness)
 
 
 def log_odds(evidence: Evidence, hours: float, known: int) -> float:

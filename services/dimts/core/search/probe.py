@@ -34,7 +34,9 @@ class Probe:
 
 def typed_probe(words: Sequence[bytes]) -> Probe:
     sound = np.frombuffer(b"".join(words), np.uint8)
-    return Probe(sound.tobytes(), tuple(accumulate(map(len, words))), _mistaking()[sound], gaps()[sound])
+    return Probe(
+        sound.tobytes(), tuple(accumulate(len(word) for word in words if word)), _mistaking()[sound], gaps()[sound]
+    )
 
 
 def spoken_probe(lattice: Lattice) -> Probe:

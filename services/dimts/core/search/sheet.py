@@ -20,14 +20,22 @@ POSITION_BITS = 24
 
 _PAUSE_MS = 1500  # no word, and no phrase said in one breath, holds a longer silence
 _HEADER = struct.Struct("<IIIIII")  # is certain; keys, tokens, words, rows, bytes of text
-_WORD = np.dtype([("start_ms", "<i4"), ("end_ms", "<i4"), ("row", "<i4"), ("text", "<i4"), ("confidence", "<f4")])
+_WORD = np.dtype(
+    [(name, "<i4") for name in ("start_ms", "end_ms", "row", "text")] + [("confidence", "<f2"), ("strain", "<f2")]
+)
 
 
 def token_key(token: str) -> int:
     return int.from_bytes(blake2b(token.encode(), digest_size=5).digest()) << POSITION_BITS
 
 
-def lay_out(transcript: Transcript, keys: NDArray[np.uint64], word_of_token: NDArray[np.int64]) -> bytes:
+def lay_out(
+    transcript: Transcript,
+    keys: NDArray[np.uint64],
+    word_of_token: NDArray[np.int64],
+    first_rows: NDArray[np.int64],
+    strains: NDArray[np.float32],
+) -> bytes:
     words, lattice = transcript.words, transcript.lattice
     text = " ".join([word.text.replace(" ", "\xa0") for word in words] + [""]).encode()
     table = np.zeros(len(words) + 1, _WORD)  # the last only says where the others end
@@ -35,8 +43,7 @@ def lay_out(transcript: Transcript, keys: NDArray[np.uint64], word_of_token: NDA
     table["end_ms"][:-1] = [word.end_ms for word in words]
     table["confidence"][:-1] = [word.confidence for word in words]
     table["text"][1:] = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(" ")) + 1
-    table["row"][:-1] = np.searchsorted(lattice.times_ms, np.maximum.accumulate(table["start_ms"][:-1]))
-    table["row"][-1] = len(lattice.times_ms)
+    table["row"], table["strain"][:-1] = first_rows, np.minimum(strains, 1000)
 
     flags = np.zeros(len(lattice.times_ms) + 1, np.uint8)
     flags[table["row"] - 1] = ENDS_WORD

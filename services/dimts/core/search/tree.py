@@ -10,6 +10,7 @@ class Field(StrEnum):
 
     WORDS = "words"  # what was said, folded; with positions
     STEMS = "stems"  # one for each word; with positions
+    CLEAR = "clear"  # the words that the sound bears out
     TITLE = "title"  # its words, then its stems; with positions
     ABOUT = "about"  # the same for the description, the programme's name and anchor text
     # The collection's own vocabulary, as "key|word", in which a query looks up the words that it may mean.

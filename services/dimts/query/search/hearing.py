@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import log
 
+import numpy as np
+
 from dimts.core.search.analysis import PASSAGE_MS
 from dimts.core.search.confidence import Evidence, log_odds, probability, weigh
 from dimts.core.search.grams import grams_of
 from dimts.core.search.index import Candidates, Snapshot
 from dimts.core.search.probe import Probe, typed_probe
+from dimts.core.search.sheet import ROW_BYTES
 from dimts.core.search.tree import Filter
 from dimts.query.search.plan import Plan
 from dimts.query.search.terms import Place
@@ -16,10 +19,11 @@ from dimts.query.search.values import Kind
 
 CANDIDATES = 1000  # passages; a collection with no more is searched whole
 MIN_PHONEMES, MAX_PHONEMES = 6, 80
-CUT, LOOSE_CUT = 0.3, 0.02  # least probability of a match that is shown
+CUT, LOOSE_CUT = 0.5, 0.02  # least probability of a match that is shown
 
 _NATS_A_PHONEME = 2.6  # no match that costs more is weighed
-_WEIGHED = 48
+_TERM_CUT = 0.8  # for one word of several, which the others do not vouch for
+_WEIGHED = 32
 PLENTY = 100  # recordings that have the words as typed; guesses would add little to so many
 _MAX_TERMS = 3  # of a longer query, only the whole is listened for
 _SOUND_STRENGTH = 0.9
@@ -49,7 +53,9 @@ class Listener:
             return
         candidates, hours = self._candidates([probe for probe, _, _ in wanted])
         for probe, known, heard in wanted:
-            for recording_id, place in self._heard(probe, candidates, hours, known):
+            for recording_id, place in self._heard(
+                probe, candidates, hours, known, CUT if heard is plan.heard else _TERM_CUT
+            ):
                 heard.setdefault(recording_id, []).append(place)
 
     def _candidates(self, probes: list[Probe]) -> tuple[Candidates, float]:
@@ -61,9 +67,11 @@ class Listener:
         grams = sorted({gram for probe in probes for gram in grams_of(probe.sound)})
         return snapshot.passages(grams, where, CANDIDATES), snapshot.passage_count * PASSAGE_MS / 3.6e6
 
-    def _heard(self, probe: Probe, candidates: Candidates, hours: float, known: int) -> Iterator[tuple[str, Place]]:
+    def _heard(
+        self, probe: Probe, candidates: Candidates, hours: float, known: int, cut: float
+    ) -> Iterator[tuple[str, Place]]:
         # The more that is found as typed, the surer a guess must be to be worth its place.
-        cut = LOOSE_CUT if self.loose else CUT + (1 - CUT) * log(1 + known) / log(4 * PLENTY) * min(1, known / 10)
+        cut = LOOSE_CUT if self.loose else cut + (1 - cut) * log(1 + known) / log(4 * PLENTY) * min(1, known / 10)
         for recording_id, first, end, evidence in weighed(probe, candidates, self.plan.snapshot):
             chance = probability(log_odds(evidence, hours, known))
             if chance >= min(cut, 0.9):
@@ -74,13 +82,16 @@ class Listener:
 
 def weighed(probe: Probe, candidates: Candidates, snapshot: Snapshot) -> Iterator[tuple[str, int, int, Evidence]]:
     """The likeliest places, each as its recording, its token positions and the evidence for it."""
-    from dimts.core.search.alignment import align  # loads numba, which a search of captions alone never needs
+    from dimts.core.search.alignment import align, word_costs  # loads numba, which captions alone never need
 
     limit = _NATS_A_PHONEME * len(probe.sound)
     alignments = align(probe, candidates.buffer, candidates.offsets, candidates.row_counts, limit, _WEIGHED)
+    offsets = np.array([candidates.offsets[one.passage] + ROW_BYTES * one.first_row for one in alignments], np.int64)
+    row_counts = np.array([one.end_row - one.first_row for one in alignments], np.int64)
+    worst_words = word_costs(probe, candidates.buffer, offsets, row_counts).max(axis=0).tolist()
     origins = [candidates.origin(alignment.passage) for alignment in alignments]
     sheets = snapshot.sheets(list({recording_id for recording_id, _ in origins}))
-    for (_, first_row, end_row, cost), (recording_id, row) in zip(alignments, origins, strict=True):
+    for one, (recording_id, row), worst in zip(alignments, origins, worst_words, strict=True):
         if sheet := sheets.get(recording_id):
-            first, end, evidence = weigh(probe, sheet, row + first_row, row + end_row, cost)
+            first, end, evidence = weigh(probe, sheet, row + one.first_row, row + one.end_row, one.cost, worst)
             yield recording_id, sheet.position_of(first), sheet.position_of(end), evidence

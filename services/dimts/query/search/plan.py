@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from itertools import pairwise, product
 from math import log, prod
 
-from dimts.core.search.analysis import STEM, stem_token
+from dimts.core.search.analysis import STEM, WRITTEN, stem_token
 from dimts.core.search.index import Snapshot
 from dimts.core.search.sheet import Sheet
 from dimts.core.search.tree import AllOf, Among, AnyOf, BestOf, Chosen, Field, Filter, Flat, Node, Order, Run
 from dimts.query.search.syntax import Phrase, Query
-from dimts.query.search.terms import Place, Slot, Term, Variant
+from dimts.query.search.terms import Place, Proof, Slot, Term, Variant
 from dimts.query.search.values import Kind
 from dimts.query.search.widening import Widener
 
-MAX_CHECKED = 1000  # recordings read for a condition that an index cannot test
+MAX_CHECKED = 1000  # recordings read for the conditions that an index cannot test
 
 # The index's order has only to bring the best near the top, where they are ranked in full.
 _TERM, _TOGETHER = 30.0, 60.0
@@ -58,6 +58,12 @@ class Plan:
         """Only words and phrases, which may well have been said just so."""
         return len(self.terms) == len(self.clauses)
 
+    @property
+    def could_widen(self) -> bool:
+        is_any_recognised = self.snapshot.passage_count > 0
+        asks_proof = any(variant.proof != Proof.NONE for term in self.terms for variant in term.variants)
+        return (asks_proof and is_any_recognised) or any(term.distant for term in self.terms)
+
     def weight(self, term: Term) -> float:
         """BM25's measure of how much a term tells."""
         rarity = log(1 + (self.snapshot.recording_count - term.frequency + 0.5) / (term.frequency + 0.5))
@@ -71,8 +77,12 @@ class Plan:
         return self._without_excluded(BestOf((*written, heard)))
 
     def partial(self) -> Node:
-        """Recordings that have any clause that is more than a stop word."""
-        self._checked.clear()  # its terms may have been widened
+        """Widens the terms, and asks for recordings that have any clause that is more than a stop word."""
+        self._checked.clear()
+        for term in self.terms:
+            term.distant = {} if term.frequency else term.distant
+            term.relax()
+        self.count_terms()
         telling = [c for c in self.clauses if not all(term.is_stop_word for near in c for term in near.terms)]
         clauses = AnyOf(tuple(self._clause(clause, self.weight) for clause in telling))
         return self._without_excluded(AllOf((clauses,), self._by_frequency()))
@@ -82,8 +92,8 @@ class Plan:
         runs = self._in_order() if len(self.terms) > 1 else [self._term(term, 1) for term in self.terms]
         return runs[0] if runs else None
 
-    def count_terms(self, terms: list[Term]) -> None:
-        for term in terms:
+    def count_terms(self) -> None:
+        for term in self.terms:
             term.frequency = self.snapshot.count(self._term(term, 1), Filter())
 
     def _without_excluded(self, node: Node) -> Node:
@@ -109,7 +119,9 @@ class Plan:
 
     def _check(self, wanted: Term | Near, candidates: Node) -> Node:
         if id(wanted) not in self._checked:
-            hits, total = self.snapshot.search(candidates, self.where, Order.RELEVANCE, 0, MAX_CHECKED)
+            wide = sum(any(map(_is_wide, term.variants)) for term in (*self.terms, *self.excluded))
+            share = MAX_CHECKED // (wide + sum(bool(near.distances) for clause in self.clauses for near in clause))
+            hits, total = self.snapshot.search(candidates, self.where, Order.RELEVANCE, 0, share)
             sheets = self.snapshot.sheets([hit.recording_id for hit in hits])
             self._checked[id(wanted)] = Chosen({one: 0 for one, sheet in sheets.items() if wanted.places(one, sheet)})
             self.is_cut_short |= total > len(hits)
@@ -137,7 +149,7 @@ def plan(query: Query, widener: Widener, where: Filter) -> Plan:
             terms[one].variants += joined
             terms[other].variants += joined
     made.is_cut_short = any(term.is_cut_short for term in terms.values())
-    made.count_terms(made.terms)
+    made.count_terms()
     made.reading = reading(query, terms)
     return made
 
@@ -158,7 +170,11 @@ def _chosen(heard: dict[str, list[Place]], score: float) -> Chosen:
 def _variant(variant: Variant, where: Field, score: float) -> Sequence[Node]:
     slots, score = variant.slots, score * variant.weight
     if len(slots) == 1:
-        return _slot(slots[0], where, score)
+        if where != Field.WORDS or variant.proof == Proof.NONE:
+            return _slot(slots[0], where, score)
+        if variant.proof == Proof.CLEAR:
+            return _slot(slots[0], Field.CLEAR, score)
+        return [AllOf((Among(Field.CLEAR, (WRITTEN,), 0), BestOf(_slot(slots[0], where, score))))]
     if _is_wide(variant):
         return []
     words, stems = ([[t for t in slot if t.startswith(STEM) == stem] for slot in slots] for stem in (False, True))

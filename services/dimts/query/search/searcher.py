@@ -139,7 +139,7 @@ class Searcher:
             total_is_estimate=made.is_cut_short or len(verdicts) < len(ids),
             reading=made.reading,
             suggestion=suggestion,
-            more_available=not loose and (listener.held_back or any(term.distant for term in made.terms)),
+            more_available=not loose and (listener.held_back or made.could_widen),
         )
         lowest = min((verdict.score for verdict in verdicts.values()), default=math.inf)
         return _Search(made, node, ids, lowest, reply), verdicts

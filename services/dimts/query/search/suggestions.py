@@ -1,5 +1,7 @@
 """What else to ask: a mended query, and the ways in which a half-typed one may go on."""
 
+from itertools import islice
+
 from dimts.core.amharic import latin, letters
 from dimts.core.amharic.letters import fold
 from dimts.core.search.analysis import STEM
@@ -13,6 +15,7 @@ from dimts.query.search.vocabulary import Vocabulary
 _MAX_MENDED = 3
 _MENDED = 0.6  # how much a word counts that is one slip from the typed one
 _MIN_LETTERS = 2
+_WHOLE_WORD = 0.7  # Latin typing this close to a word may be all of it
 _TRIED_IN_CONTEXT = 24
 
 
@@ -31,13 +34,12 @@ def mend(query: Query, plan: Plan, vocabulary: Vocabulary) -> str:
                 mended[word] = next(iter(nearest))
                 if not phrase.quoted:
                     term.widen(Variant((nearest,), _MENDED, Kind.SOUND_ALIKE))
-        if term.distant:
-            term.widen(Variant((term.distant,)))
-    plan.count_terms([term for _, term in unknown])
 
     keys = (mended.get(word) or _by_rule(word) for phrase in query.phrases for word in phrase.words)
     together = AllOf(tuple(Among(Field.WORDS, (key,)) for key in keys if vocabulary.frequency(key)))
-    if not mended or (plan.is_plain and not plan.snapshot.count(together, plan.where)):
+    if not mended or not all(map(vocabulary.is_present, mended.values())):
+        return ""
+    if plan.is_plain and not plan.snapshot.count(together, plan.where):
         return ""
     return query.rewritten({word: vocabulary.spelling(key) for word, key in mended.items()})
 
@@ -54,13 +56,13 @@ def completions(typed: str, vocabulary: Vocabulary, limit: int) -> list[str]:
         starts.insert(0, _by_rule(last))
     found = [word for start in starts if len(start) >= _MIN_LETTERS for word in vocabulary.starting_with(start)]
     if last.kind is letters.Kind.FOREIGN:
-        close = [word for word in vocabulary.latin_candidates(last.text, 4) if latin.closeness(last.text, word) > 0.7]
-        found = close + found
+        found = [word for word, close in vocabulary.spelled_by(last.text, 2).items() if close > _WHOLE_WORD] + found
     found = [word for word in dict.fromkeys(found) if not word.startswith(STEM)][: max(limit, _TRIED_IN_CONTEXT)]
     if len(words) > 1:
         before = _likeliest(words[-2], vocabulary)
         found.sort(key=lambda word: -vocabulary.snapshot.count(Run(Field.WORDS, (before, word)), Filter()))
-    return [text[: last.start] + vocabulary.spelling(word) for word in found[: max(0, limit)]]
+    present = (word for word in found if vocabulary.is_present(word))
+    return [text[: last.start] + vocabulary.spelling(word) for word in islice(present, max(0, limit))]
 
 
 def _by_rule(word: letters.Token) -> str:
@@ -68,5 +70,5 @@ def _by_rule(word: letters.Token) -> str:
 
 
 def _likeliest(word: letters.Token, vocabulary: Vocabulary) -> str:
-    readings = vocabulary.latin_candidates(word.text, 4) if word.kind is letters.Kind.FOREIGN else []
-    return max(readings, key=lambda reading: latin.closeness(word.text, reading), default=fold(word.text))
+    readings = vocabulary.spelled_by(word.text, 1) if word.kind is letters.Kind.FOREIGN else {}
+    return next(iter(readings), fold(word.text))

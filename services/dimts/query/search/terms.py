@@ -2,22 +2,34 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dimts.core.search.sheet import Sheet, token_key
+from dimts.core.search.support import CLEAR_NATS
 from dimts.query.search.values import Kind
 
 Slot = Mapping[str, float]  # the tokens that may stand in one place, each with its closeness; 1 is the word itself
+
+
+class Proof(Enum):
+    """What a transcript must be for a variant to count in it. The less of the typed word it keeps, the more."""
+
+    NONE = auto()
+    CLEAR = auto()  # the sound bears the word out
+    WRITTEN = auto()  # by a person
 
 
 class Variant(NamedTuple):
     slots: tuple[Slot, ...]
     weight: float = 1.0  # how likely it is that this reading was meant
     kind: Kind = Kind.EXACT  # of a match that inflects none of its words
+    proof: Proof = Proof.NONE  # only for a single word
 
 
 class Place(NamedTuple):
@@ -45,6 +57,13 @@ class Term:
         self.variants.append(variant)
         self.__dict__.pop("_keys", None)
 
+    def relax(self) -> None:
+        """Take every form, on any transcript's word."""
+        self.variants = [variant._replace(proof=Proof.NONE) for variant in self.variants]
+        if self.distant:
+            self.widen(Variant((self.distant,)))
+        self.distant = {}
+
     @cached_property
     def _keys(self) -> tuple[list[str], NDArray[np.uint64]]:
         tokens = list({token: None for variant in self.variants for slot in variant.slots for token in slot})
@@ -55,8 +74,12 @@ class Term:
         tokens, keys = self._keys
         positions = {tokens[number]: found for number, found in sheet.positions(keys).items()}
         best: dict[int, Place] = {}
-        for slots, weight, kind in self.variants if positions else ():
-            for first, closeness in _runs(slots, positions).items():
+        for slots, weight, kind, proof in self.variants if positions else ():
+            runs = _runs(slots, positions) if sheet.certain or proof != Proof.WRITTEN else {}
+            if runs and proof == Proof.CLEAR:
+                is_clear = sheet.words["strain"][sheet.words_of(list(runs))] < CLEAR_NATS
+                runs = dict(compress(runs.items(), is_clear.tolist()))
+            for first, closeness in runs.items():
                 if first not in best or best[first].strength < weight * closeness:
                     inflected = Kind.INFLECTED if closeness < 1 and kind == Kind.EXACT else kind
                     best[first] = Place(first, first + len(slots), weight * closeness, inflected)
@@ -67,7 +90,7 @@ class Term:
         return max(
             (
                 weight * min(max((slot[token] for token in tokens.intersection(slot)), default=0) for slot in slots)
-                for slots, weight, _ in self.variants
+                for slots, weight, _, _ in self.variants
             ),
             default=0,
         )

@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz
 
 from dimts.core.amharic import latin, morphology
 from dimts.core.amharic.letters import fold
 from dimts.core.amharic.phonemes import CONSONANTS, WORD, pronounce
 from dimts.core.search.analysis import LINK
 from dimts.core.search.index import Snapshot
-from dimts.core.search.tree import Field
+from dimts.core.search.tree import AnyOf, Field, Filter, Run
 
 MAX_STARTING = 1000
 
 _FAMILY_WORDS = 48  # judged for each stem or root, commonest first
-_SKELETON_WORDS, _LATIN_JUDGED = 300, 12
+_SKELETON_WORDS = 100
 _MIN_MENDED_LETTERS, _MIN_LIKENESS, _NEAREST = 3, 0.74, 4
 _ORDERS = 8  # letters in a row of the syllabary; the sixth has no vowel
 
@@ -29,6 +29,10 @@ class Vocabulary:
     def frequency(self, key: str) -> int:
         return self.snapshot.frequency(Field.WORDS, key) or self.snapshot.frequency(Field.TITLE, key)
 
+    def is_present(self, key: str) -> bool:
+        """Slower than `frequency`, but it leaves out the words of removed recordings."""
+        return self.snapshot.count(AnyOf((Run(Field.WORDS, (key,)), Run(Field.TITLE, (key,)))), Filter()) > 0
+
     def relatives(self, key: str) -> tuple[dict[str, float], bool]:
         """Forms of a word with their closeness, and whether there are more than could be judged."""
         families = [self._linked(Field.FAMILIES, family, _FAMILY_WORDS) for family in morphology.families(key)]
@@ -36,13 +40,11 @@ class Vocabulary:
         overflowed = any(len(found) == _FAMILY_WORDS for found in families)
         return {word: close for word, close in closeness.items() if close}, overflowed
 
-    def latin_candidates(self, typed: str, limit: int = _LATIN_JUDGED) -> list[str]:
-        """Words that Latin typing may spell, by a quick look; `latin.closeness` is too slow to try on them all."""
-        found = [w for key in latin.keys_of_typed(typed) for w in self._linked(Field.SKELETONS, key, _SKELETON_WORDS)]
-        if len(found) <= limit:
-            return found
-        nearest = process.extract(latin.to_ethiopic(typed), found, scorer=fuzz.ratio, processor=pronounce, limit=limit)
-        return list(dict.fromkeys([*found[: limit // 4], *(word for word, _, _ in nearest)]))
+    def spelled_by(self, typed: str, limit: int) -> dict[str, float]:
+        """The words that Latin typing spells best, with their closeness; the best first."""
+        found = (w for key in latin.keys_of_typed(typed) for w in self._linked(Field.SKELETONS, key, _SKELETON_WORDS))
+        closeness = {word: close for word in found if (close := latin.closeness(typed, word))}
+        return {word: closeness[word] for word in sorted(closeness, key=lambda word: -closeness[word])[:limit]}
 
     def spelling(self, key: str) -> str:
         """As the collection most often writes it."""

@@ -7,10 +7,11 @@ from itertools import product
 from dimts.core.amharic import abbreviations, latin, letters, morphology, numbers
 from dimts.core.amharic.letters import Token, fold
 from dimts.core.amharic.phonemes import WORD, pronounce
+from dimts.core.amharic.roman import consonants, romanise
 from dimts.core.search.analysis import MAX_TOKEN_LETTERS, STEM, stem_token
 from dimts.core.search.tree import AllOf, Field, Filter, Run
 from dimts.query.search.syntax import Phrase
-from dimts.query.search.terms import Slot, Term, Variant
+from dimts.query.search.terms import Proof, Slot, Term, Variant
 from dimts.query.search.values import Kind
 from dimts.query.search.vocabulary import MAX_STARTING, Vocabulary, matching
 
@@ -18,7 +19,10 @@ _SAME_STEM = 0.8  # for a form that is known only by its stem
 _RESPACED = 0.99  # ቤተክርስቲያን for ቤተ ክርስቲያን
 _MAX_VARIANTS = 12
 _MAX_GUESSES = 3  # readings of an abbreviation by its shape alone
-_LATIN_READINGS, _LATIN_RIVAL, _LATIN_SAME, _LATIN_GOOD, _LATIN_BY_RULE = 6, 0.5, 0.85, 0.75, 0.6
+_LATIN_READINGS, _HALF_READINGS = 6, 2
+_LATIN_SAME, _LATIN_RIVAL = 0.85, 0.5  # shares of the best reading's closeness: as good as it, and still worth showing
+_LATIN_GOOD = 0.75  # with a reading this close, no split into two words is tried
+_LATIN_BY_RULE = 0.6  # a reading that the collection does not have yields to a fair one that it has
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +34,10 @@ class Widener:
     def term(self, phrase: Phrase) -> Term:
         last = phrase.words[-1]
         if len(phrase.words) == 1 and not phrase.open_ended:
-            return Widener(self.vocabulary, self.exact or phrase.quoted, self.loose)._word(last, alone=True)
+            term = Widener(self.vocabulary, self.exact or phrase.quoted, self.loose)._word(last, alone=True)
+            if self.loose:
+                term.relax()
+            return term
         parts = [self._word(word, alone=False) for word in phrase.words[: -1 if phrase.open_ended else None]]
         parts += [self._start(last)] if phrase.open_ended else []
         variants = [Variant(())]
@@ -49,9 +56,8 @@ class Widener:
         if self.exact or one.kind is not other.kind:
             return []
         if one.kind is letters.Kind.FOREIGN:
-            typed = one.text + other.text
-            found = {word: latin.closeness(typed, word) for word in self.vocabulary.latin_candidates(typed, 4)}
-            return [Variant(({word: 1.0},), close) for word, close in found.items() if close >= _LATIN_RIVAL]
+            found = self.vocabulary.spelled_by(one.text + other.text, _HALF_READINGS).items()
+            return [Variant(({word: 1.0},), _RESPACED * close) for word, close in found if close >= _LATIN_RIVAL]
         key = _key(one.text + other.text)
         return [Variant((self._narrow(key),), _RESPACED)] if self.vocabulary.frequency(key) else []
 
@@ -66,7 +72,8 @@ class Widener:
             case letters.Kind.FOREIGN:
                 return self._latin(token.text, alone=alone)
         term = Term([], (pronounce(key),), is_stop_word=letters.is_stop_word(key))
-        term.variants.append(Variant((self._forms(key, term) if alone else self._narrow(key),)))
+        term.variants.append(Variant(({key: 1.0} if alone else self._narrow(key),)))
+        term.variants += self._inflections(key, term) if alone else []
         if not self.exact:
             halves = ((_key(key[:at]), _key(key[at:])) for at in range(2, len(key) - 1))
             term.variants += [Variant(tuple(map(self._narrow, two)), _RESPACED) for two in halves if self._occurs(two)]
@@ -75,13 +82,19 @@ class Widener:
     def _narrow(self, key: str) -> Slot:
         return {key: 1.0} if self.exact else {key: 1.0, stem_token(key): _SAME_STEM}
 
-    def _forms(self, key: str, term: Term) -> Slot:
+    def _inflections(self, key: str, term: Term, weight: float = 1.0) -> list[Variant]:
         if self.exact or letters.is_stop_word(key):
-            return {key: 1.0}
+            return []
         relatives, overflowed = self.vocabulary.relatives(key)
-        forms = {word: close for word, close in relatives.items() if self.loose or close >= morphology.CLOSE}
-        term.distant |= {word: close for word, close in relatives.items() if word not in forms}
-        return forms | {key: 1.0} | ({stem_token(key): morphology.CLOSE} if overflowed else {})
+        forms: dict[Proof, dict[str, float]] = {Proof.CLEAR: {}, Proof.WRITTEN: {}}
+        for word, close in relatives.items():
+            if close < morphology.CLOSE:
+                term.distant[word] = weight * close
+            elif word != key:
+                forms[Proof.CLEAR if _keeps_most_of(key, word) else Proof.WRITTEN][word] = close
+        if overflowed:
+            forms[Proof.WRITTEN][stem_token(key)] = morphology.CLOSE
+        return [Variant((slot,), weight, proof=proof) for proof, slot in forms.items() if slot]
 
     def _readings(self, readings: Sequence[Sequence[str]]) -> Term:
         variants = [Variant(tuple(self._narrow(_key(word)) for word in reading)) for reading in readings]
@@ -90,7 +103,7 @@ class Widener:
     def _abbreviation(self, typed: str) -> Term:
         readings = abbreviations.readings(typed)
         known = [reading for reading in readings if all(part.whole for part in reading.parts)]
-        term = self._readings([*([part.text for part in reading.parts] for reading in known), [_key(typed)]])
+        term = self._readings([*([part.text for part in reading.parts] for reading in known), WORD.findall(typed)])
         for number, reading in enumerate(known):
             term.variants[number] = term.variants[number]._replace(weight=reading.weight / readings[0].weight)
         if not known:
@@ -113,7 +126,7 @@ class Widener:
         if not WORD.fullmatch(by_rule):
             return term
         found: dict[tuple[str, ...], float] = {
-            (word,): latin.closeness(typed, word) for word in self.vocabulary.latin_candidates(typed)
+            (word,): close for word, close in self.vocabulary.spelled_by(typed, 2 * _LATIN_READINGS).items()
         }
         if max(found.values(), default=0) < _LATIN_GOOD:
             found |= {two: latin.closeness(typed, "".join(two)) for two in self._latin_halves(typed)}
@@ -123,9 +136,12 @@ class Widener:
             share = min(1.0, found[words] / found[ranked[0]]) * (_RESPACED if rank else 1)
             if share >= _LATIN_RIVAL or (share and self.loose):
                 is_same = share >= _LATIN_SAME
-                slots = (self._forms(words[0], term),) if alone and not rank and len(words) == 1 else ()
-                slots = slots or tuple(self._narrow(word) if is_same else {word: 1.0} for word in words)
+                is_lone_word = alone and len(words) == 1
+                slots = tuple(self._narrow(word) if is_same and not is_lone_word else {word: 1.0} for word in words)
                 term.variants.append(Variant(slots, share, Kind.EXACT if is_same else Kind.SOUND_ALIKE))
+                term.variants += (
+                    self._inflections(words[0], term, share) if is_lone_word and is_same and rank < 2 else []
+                )
         term.variants.append(term.variants.pop(0))
         term.sounds = tuple(map(pronounce, ranked[0]))
         term.reading = " ".join(map(self.vocabulary.spelling, ranked[0]))
@@ -134,13 +150,9 @@ class Widener:
 
     def _latin_halves(self, typed: str) -> Iterator[tuple[str, ...]]:
         """Gebremichael may be ገብረ ሚካኤል."""
-        seen = set()
-        for at in range(3, min(len(typed), 2 * latin.MAX_KEYS) - 2):
-            if (keys := (latin.keys_of_typed(typed[:at]), latin.keys_of_typed(typed[at:]))) not in seen:
-                seen.add(keys)
-                firsts = self.vocabulary.latin_candidates(typed[:at], 3)
-                pairs = product(firsts, self.vocabulary.latin_candidates(typed[at:], 3) if firsts else ())
-                yield from filter(self._occurs, pairs)
+        for at in range(3, len(typed) - 2) if len(typed) <= morphology.MAX_LETTERS else ():
+            if firsts := self.vocabulary.spelled_by(typed[:at], _HALF_READINGS):
+                yield from filter(self._occurs, product(firsts, self.vocabulary.spelled_by(typed[at:], _HALF_READINGS)))
 
     def _familiarity(self, key: str) -> float:
         """Between two readings that spell about as well, the commoner word was meant."""
@@ -161,6 +173,13 @@ class Widener:
 
 def _key(word: str) -> str:
     return fold(word[:MAX_TOKEN_LETTERS])
+
+
+def _keeps_most_of(typed: str, said: str) -> bool:
+    """A form that shares little more than a root with the typed word is too often a mishearing of something else."""
+    ours, theirs = consonants(romanise(typed)), consonants(romanise(said))
+    kept = min(len(ours), max(3, min(5, len(ours) - 1)))
+    return any(ours[at : at + kept] in theirs for at in range(len(ours) - kept + 1))
 
 
 def _followed(one: Variant, other: Variant) -> Variant:
