@@ -72,7 +72,7 @@ def test_a_correction_is_found_survives_reprocessing_and_goes_with_its_recording
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "no timed words"),
+        (b"", "is empty"),
         ("ፈጽሞ ሌላ ዝግጅት ነው ይህ".encode(), "too few words in common"),
         ("ዛሬ በአዲስ".encode(), "too few words in common"),
         ("1\n01:00:00,000 --> 01:00:02,000\nዛሬ".encode(), "another recording's"),

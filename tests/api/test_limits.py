@@ -12,6 +12,7 @@ from dimts.core.runtime.api.gate import Gate
 from dimts.core.runtime.api.keys import Role, create_key, revoke_key
 from dimts.core.runtime.api.refusals import Refusal
 from dimts.query.api import guard
+from dimts.query.api.http import methods
 from dimts.query.api.rates import Rates
 from dimts.query.search.searcher import Searcher
 from dimts.v1.search_pb2 import SearchRequest
@@ -131,6 +132,23 @@ def test_a_stuck_server_refuses_at_once_and_then_recovers(shared, monkeypatch):
             going.set()
         assert {one.result().status for one in asked} == {200, 503}
         assert len(api.titles("የቡና")) == 2
+
+
+def test_a_header_that_never_ends_is_cut_off(api):
+    connection = api.connect()
+    connection.send(b"GET /v1/search HTTP/1.1\r\nHost: x\r\nLong: ")
+    with pytest.raises(ConnectionError):  # noqa: PT012
+        for _ in range(1000):
+            connection.send(b"a" * 2**16)
+    connection.close()
+    assert api.get("/v1/search").status == 200
+
+
+def test_clips_that_are_still_arriving_share_a_bounded_memory(api, monkeypatch):
+    monkeypatch.setattr(methods, "_ARRIVING_BYTES", 1000)
+    assert api.ask("POST", "/v1/search/voice", bytes(1001)).refusal == (503, "OVERLOADED")
+    for _ in range(2):  # each is refused after it has arrived, and must leave no debt
+        assert api.ask("POST", "/v1/search/voice", bytes(1000), page_size=-1).refusal == (400, "INVALID_FIELD")
 
 
 def test_a_deadline_ends_the_call(shared, monkeypatch):

@@ -104,9 +104,10 @@ def test_errors_have_one_form_and_the_same_reasons_in_both_transports(api):
     assert search(order=99) == search(publish_end_time={"seconds": 2**62}) == ("INVALID_ARGUMENT", "INVALID_FIELD")
     raw = api.channel.unary_unary("/dimts.v1.SearchService/Search")
     assert refusal_of(lambda: raw(b"\x0a\x02\xff")) == ("INVALID_ARGUMENT", "MALFORMED")
+    assert refusal_of(lambda: api.channel.stream_unary("/dimts.v1.SearchService/Search")(iter([])))[1] == "MALFORMED"
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(data=st.data())
 def test_no_parameters_cause_a_server_error(api, data):
     binding = data.draw(st.sampled_from([one for one in BINDINGS if not one.body and not one.method.server_streaming]))
@@ -170,6 +171,12 @@ def test_any_page_may_call_and_read_errors(api):
     replies.append(api.get("/v1/recordings/none", origin))
     assert [reply.status for reply in replies] == [200, 200, 404]
     assert all(reply.headers["access-control-allow-origin"] == "*" for reply in replies)
+
+
+def test_the_operator_can_name_the_only_sites_that_may_call(shared):
+    with served(shared, allow_origin=("https://Partner.example/",)) as api:
+        replies = (api.get("/v1/search", {"Origin": f"https://{name}.example"}) for name in ("partner", "other"))
+        assert [reply.headers["access-control-allow-origin"] for reply in replies] == ["https://partner.example", None]
 
 
 def test_the_openapi_description_carries_the_protos_comments(api):

@@ -100,7 +100,11 @@ def test_server_sent_events_resume_from_the_last_event_id(api):
         found = [
             dict(line.split(": ", 1) for line in one.split("\n")) for one in reply.body.decode().split("\n\n")[:-1]
         ]
-        return [(one["id"], data["result"]) for one in found if "result" in (data := json.loads(one["data"]))]
+        return [
+            (one["id"], data["result"]["recording"]["id"])
+            for one in found
+            if "result" in (data := json.loads(one["data"]))
+        ]
 
     (cursor, _), second = events()
     assert events({"Last-Event-ID": cursor}) == [second]

@@ -43,6 +43,9 @@ class ServeFlags:
         int, _NotNegative, Parameter(help="Play only clips this long, never whole recordings. 0 is no limit.")
     ] = 0
     public_url: Annotated[str, Parameter(help="The address that visitors use, such as https://search.example.")] = ""
+    allow_origin: Annotated[
+        tuple[str, ...], Parameter(help="Let only this site's pages call the HTTP API. Repeatable. Default: any.")
+    ] = ()
     trusted_proxy: Annotated[
         tuple[str, ...], Parameter(help="An address or network whose X-Forwarded headers are believed. Repeatable.")
     ] = ()
@@ -102,7 +105,8 @@ async def serving_everywhere(store: "Store", data: Path, flags: ServeFlags) -> A
         port=flags.port,
         rate_limit=flags.rate_limit,
         clip_seconds=flags.clip_seconds,
-        public_url=_origin(flags.public_url),
+        public_url=_origin(flags.public_url, "--public-url"),
+        origins=tuple(_origin(one, "--allow-origin") for one in flags.allow_origin),
         proxies=Proxies(flags.trusted_proxy),
         tls=Tls.checked(flags.tls_certificate, flags.tls_key),
         access_log=flags.access_log,
@@ -132,8 +136,8 @@ async def serving_everywhere(store: "Store", data: Path, flags: ServeFlags) -> A
         yield Addresses(query.address, grpc, operator)
 
 
-def _origin(public_url: str) -> str:
-    origin = public_url.strip().rstrip("/").lower()
+def _origin(address: str, flag: str) -> str:
+    origin = address.strip().rstrip("/").lower()
     if origin and not re.fullmatch(r"https?://(?:[a-z0-9.-]+|\[[0-9a-f:]+\])(?::[0-9]+)?", origin):
-        raise InvalidError("--public-url is a scheme and a host, with no path, such as https://search.example")
+        raise InvalidError(f"{flag} is a scheme and a host, with no path, such as https://search.example")
     return origin

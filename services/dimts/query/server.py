@@ -44,6 +44,7 @@ class QueryOptions:
     rate_limit: int  # requests a minute from one address; 0 is none
     clip_seconds: int = 0
     public_url: str = ""
+    origins: tuple[str, ...] = ()  # whose pages may call the API; none means any
     proxies: Proxies = field(default_factory=Proxies)
     tls: Tls | None = None
     access_log: bool = False
@@ -74,7 +75,7 @@ async def serving_query(
         warming = asyncio.create_task(_warm_up(searcher))
         stack.callback(warming.cancel)
 
-        api = api_app(service, AudioRoutes(store, guard, cutting, options.clip_seconds))
+        api = api_app(service, AudioRoutes(store, guard, cutting, options.clip_seconds), options.origins)
         page = Router(web.routes(searcher, store, clip_seconds=options.clip_seconds))
         app = _joined(api, Refusals(PageLimits(page, guard, searching), _busy_page), warming.done)
         app = Forwarded(GZipMiddleware(app, minimum_size=1000, compresslevel=4), options.proxies, options.public_url)

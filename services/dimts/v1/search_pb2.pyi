@@ -189,7 +189,7 @@ class Result(_message.Message):
     MATCHES_FIELD_NUMBER: _builtins.int
     FAR_APART_FIELD_NUMBER: _builtins.int
     score: _builtins.float
-    """Higher is better. Comparable only among the results of one query."""
+    """Higher is better. Comparable only among the results of one search, and not in a stream."""
     far_apart: _builtins.bool
     """The query's words are all there, but nowhere together."""
     @_builtins.property

@@ -62,8 +62,10 @@ def _read(content: bytes) -> tuple[list[Word], bool]:
     """The words, and whether their times mean anything."""
     try:
         return read_captions(content), True
-    except UnreadableError:
+    except UnreadableError as error:
         text = " ".join(webencodings.decode(content, "utf-8")[0].split())
-        if not text or "-->" in text or text.startswith("{") or "\ufffd" in text:
+        if not text:
+            raise UnreadableError("the transcript is empty") from error
+        if "-->" in text or text.startswith("{") or "\ufffd" in text:
             raise
     return read_captions(f"00:00.000 --> 00:00.000\n{text}".encode()), False  # so it is split as a cue's text is

@@ -16,7 +16,9 @@ def visible_recording(store: Store, recording_id: str) -> Recording:
     recording = store.find(Recording, recording_id)
     if recording and recording.state == State.SEARCHABLE:
         return recording
-    if recording and recording.state == State.REMOVED:
+    if recording and (
+        recording.state == State.REMOVED or (recording.state == State.REFUSED and recording.searchable_at)
+    ):
         raise RemovedError("this recording was removed from the collection")
     raise NotFoundError("there is no such recording")
 

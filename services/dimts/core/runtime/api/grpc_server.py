@@ -24,6 +24,8 @@ from dimts.core.runtime.api.tls import Tls
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
+_MAX_CALLS = 1000
+
 
 @dataclass(frozen=True, slots=True)
 class GrpcOptions:
@@ -39,7 +41,8 @@ async def serving_grpc(service: Service, options: GrpcOptions) -> AsyncIterator[
     """Yields the port. On leaving, health turns to NOT_SERVING and calls in hand get a few seconds to finish."""
     # With gRPC's default, two servers on one port would silently share the calls.
     server = grpc.aio.server(
-        options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", service.max_request_bytes)]
+        options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", service.max_request_bytes)],
+        maximum_concurrent_rpcs=_MAX_CALLS,
     )
     name = service.descriptor.full_name
     handlers = {method.name: _Method(service, method, options).handler() for method in service.descriptor.methods}
@@ -78,17 +81,16 @@ class _Method:
         self._request_type = GetMessageClass(method.input_type)
 
     def handler(self) -> "grpc.RpcMethodHandler[Any, Any]":
+        """On the wire one request is a stream of one. Taken so, it is read only after its caller is admitted."""
         if self._method.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(self._stream_out)
-        if self._method.client_streaming:
-            return grpc.stream_unary_rpc_method_handler(self._stream_in)
-        return grpc.unary_unary_rpc_method_handler(self._unary)
+            return grpc.stream_stream_rpc_method_handler(self._stream_out)
+        return grpc.stream_unary_rpc_method_handler(self._stream_in if self._method.client_streaming else self._unary)
 
-    async def _unary(self, request: bytes, context: Context) -> bytes:
+    async def _unary(self, requests: AsyncIterator[bytes], context: Context) -> bytes:
         try:
             async with asyncio.timeout(self._service.deadline_seconds):
                 caller = await self._admitted(context)
-                reply: Message = await self._handle(self._parsed(request), caller)
+                reply: Message = await self._handle(await self._only(requests), caller)
         except Exception as error:
             await _abort(context, refusal_for(error))
         return reply.SerializeToString()
@@ -101,10 +103,10 @@ class _Method:
             await _abort(context, refusal_for(error))
         return reply.SerializeToString()
 
-    async def _stream_out(self, request: bytes, context: Context) -> AsyncIterator[bytes]:
+    async def _stream_out(self, requests: AsyncIterator[bytes], context: Context) -> AsyncIterator[bytes]:
         try:
             caller = await self._admitted(context)
-            async with aclosing(self._handle(self._parsed(request), caller)) as replies:
+            async with aclosing(self._handle(await self._only(requests), caller)) as replies:
                 async for reply in replies:
                     yield reply.SerializeToString()
         except Exception as error:
@@ -117,6 +119,11 @@ class _Method:
         caller = Caller(address, bearer(dict(headers).get("authorization", "")), self._options.base_url)
         await self._service.guard.admit(caller)
         return caller
+
+    async def _only(self, requests: AsyncIterator[bytes]) -> Message:
+        async for request in requests:
+            return self._parsed(request)
+        raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "MALFORMED", "the call ended without a request")
 
     def _parsed(self, request: bytes) -> Message:
         try:

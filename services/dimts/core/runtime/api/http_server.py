@@ -12,6 +12,8 @@ from starlette.types import ASGIApp
 from dimts.core.runtime.api.listening import GRACE_SECONDS
 from dimts.core.runtime.api.tls import Tls
 
+_MAX_HEAD_BYTES = 128 * 1024
+
 
 class _Server(uvicorn.Server):
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
@@ -29,6 +31,8 @@ async def serving_http(
         app,
         lifespan="off",
         ws="none",
+        http="h11",  # httptools is quicker, but would hold a header of any length in memory
+        h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
         log_config=None,
         access_log=access_log,
         proxy_headers=False,

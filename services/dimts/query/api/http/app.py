@@ -1,5 +1,7 @@
 """Everything under /v1/, as one application."""
 
+from collections.abc import Sequence
+
 import msgspec
 from grpc import StatusCode
 from starlette.middleware.cors import CORSMiddleware
@@ -19,7 +21,7 @@ from dimts.query.api.http.openapi import openapi
 PREFIX = "/v1/"
 
 
-def api_app(service: Service, audio: AudioRoutes) -> ASGIApp:
+def api_app(service: Service, audio: AudioRoutes, origins: Sequence[str]) -> ASGIApp:
     description = msgspec.json.encode(openapi())
 
     async def describe(_: Request) -> Response:
@@ -39,10 +41,10 @@ def api_app(service: Service, audio: AudioRoutes) -> ASGIApp:
                 return await error_response(refusal, Allow=allowed)(scope, receive, send)
         raise Refusal(StatusCode.NOT_FOUND, "NO_SUCH_ROUTE", "there is no such route; /v1/openapi.json lists them")
 
-    # Any page may call: nothing here depends on cookies, and nothing changes the collection.
+    # By default any page may call: nothing here depends on cookies, and nothing changes the collection.
     return CORSMiddleware(
         Refusals(route, error_response),
-        allow_origins=["*"],
+        allow_origins=origins or ["*"],
         allow_methods=["GET", "HEAD", "POST"],
         allow_headers=["Authorization", "Content-Type", "Range", "Last-Event-ID"],
         expose_headers=["Retry-After", "Content-Range"],

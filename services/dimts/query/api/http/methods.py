@@ -13,12 +13,13 @@ from starlette.routing import Route
 
 from dimts.core.runtime.api.json_form import to_json
 from dimts.core.runtime.api.methods import Service
-from dimts.core.runtime.api.refusals import refusal_for, too_large
+from dimts.core.runtime.api.refusals import overloaded, refusal_for, too_large
 from dimts.query.api.http.bindings import BINDINGS, Binding
 from dimts.query.api.http.edge import caller_of
 from dimts.query.api.http.errors import error_json
 from dimts.query.api.voice import MAX_VOICE_BYTES
 
+_ARRIVING_BYTES = 100 * 2**20
 _LARGE_REPLY_BYTES = 50_000  # turned into JSON on a thread, so that other requests go on
 
 
@@ -27,7 +28,7 @@ def method_routes(service: Service) -> list[Route]:
 
 
 def _route(service: Service, binding: Binding) -> Route:
-    handle = service.handlers[binding.name]
+    handle, bodies = service.handlers[binding.name], _Bodies()
 
     async def endpoint(request: Request) -> Response:
         caller = caller_of(request)
@@ -39,7 +40,7 @@ def _route(service: Service, binding: Binding) -> Route:
         message = binding.request(given)
         async with asyncio.timeout(service.deadline_seconds):
             if binding.body:
-                setattr(message, binding.body, await _body(request))
+                setattr(message, binding.body, await bodies.read(request))
             reply: Message = await handle(message, caller)
         body = await asyncio.to_thread(to_json, reply) if reply.ByteSize() > _LARGE_REPLY_BYTES else to_json(reply)
         return Response(body, media_type="application/json")
@@ -47,13 +48,25 @@ def _route(service: Service, binding: Binding) -> Route:
     return Route(binding.path, endpoint, methods=[binding.verb])
 
 
-async def _body(request: Request) -> bytes:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_VOICE_BYTES:
-            raise too_large("the clip", MAX_VOICE_BYTES)
-    return bytes(body)
+class _Bodies:
+    """Reads bodies, and bounds the memory of all that are still arriving."""
+
+    def __init__(self) -> None:
+        self._held = 0
+
+    async def read(self, request: Request) -> bytes:
+        body = bytearray()
+        try:
+            async for chunk in request.stream():
+                if len(body) + len(chunk) > MAX_VOICE_BYTES:
+                    raise too_large("the clip", MAX_VOICE_BYTES)
+                if self._held + len(chunk) > _ARRIVING_BYTES:
+                    raise overloaded()
+                body += chunk
+                self._held += len(chunk)
+            return bytes(body)
+        finally:
+            self._held -= len(body)
 
 
 async def _event_stream(replies: AsyncGenerator[Any]) -> Response:
