@@ -54,17 +54,32 @@ def crawl_to_the_end(data: Path, seeds: list[str], gap_seconds: float, poll_seco
 
 def start_crawler(data: Path, web: Web) -> psutil.Process:
     arguments = (data, web.seeds, web.shape.gap_seconds)
-    process = multiprocessing.get_context("spawn").Process(target=crawl_to_the_end, args=arguments, daemon=True)
+    process = multiprocessing.get_context("spawn").Process(target=crawl_to_the_end, args=arguments)
     process.start()
     return psutil.Process(process.pid)
 
 
+def family(process: psutil.Process) -> list[psutil.Process]:
+    return [process, *process.children(recursive=True)]
+
+
+def cpu_of(process: psutil.Process) -> float:
+    return sum(sum(one.cpu_times()[:2]) for one in family(process))
+
+
+def peak_mb_of(process: psutil.Process) -> float:
+    try:
+        lines = [line for one in family(process) for line in Path(f"/proc/{one.pid}/status").read_text().splitlines()]
+    except OSError:  # it has just ended
+        return 0
+    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024 / 1e6
+
+
 async def until(process: psutil.Process, is_reached: Callable[[], bool], seconds: float = 0.05) -> float:
-    """Or until the process ends. Returns its peak memory in MB."""
+    """Or until the process ends. Returns its and its children's peak memory in MB."""
     peak = 0.0
     while process.status() != psutil.STATUS_ZOMBIE:
-        lines = (await asyncio.to_thread(Path(f"/proc/{process.pid}/status").read_text)).splitlines()
-        peak = next((int(line.split()[1]) / 1000 for line in lines if line.startswith("VmHWM")), peak)
+        peak = max(peak, peak_mb_of(process))
         if is_reached():
             break
         await asyncio.sleep(seconds)
@@ -74,9 +89,9 @@ async def until(process: psutil.Process, is_reached: Callable[[], bool], seconds
 async def rates(process: psutil.Process, web: Web, seconds: float) -> Figures:
     await until(process, lambda: web.pages > 0)
     await asyncio.sleep(WARM_UP_SECONDS)
-    pages, cpu_seconds = web.pages, sum(process.cpu_times()[:2])
+    pages, cpu_seconds = web.pages, cpu_of(process)
     await asyncio.sleep(seconds)
-    pages, cpu_seconds = web.pages - pages, sum(process.cpu_times()[:2]) - cpu_seconds
+    pages, cpu_seconds = web.pages - pages, cpu_of(process) - cpu_seconds
     return {"pages_per_second": pages / seconds, "pages_per_cpu_second": pages / cpu_seconds}
 
 
@@ -107,11 +122,7 @@ async def whole(options: argparse.Namespace, scratch: Path) -> Figures:
 
 async def rate(options: argparse.Namespace, scratch: Path) -> Figures:
     async with Web(Shape(options.hosts, options.pages, options.gap)) as web:
-        crawler = start_crawler(scratch, web)
-        try:
-            return await rates(crawler, web, options.seconds)
-        finally:
-            crawler.kill()
+        return await rates(start_crawler(scratch, web), web, options.seconds)
 
 
 async def scrapy(options: argparse.Namespace, scratch: Path) -> Figures:
@@ -166,7 +177,12 @@ def main() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for name in options.parts:
         with tempfile.TemporaryDirectory() as scratch:
-            measured = asyncio.run(parts[name](options, Path(scratch)))
+            try:
+                measured = asyncio.run(parts[name](options, Path(scratch)))
+            finally:
+                for crawler in multiprocessing.active_children():
+                    crawler.kill()
+                    crawler.join()
         figures[name] = {key: round(value, 1) for key, value in measured.items()}
     print(json.dumps(figures))
 

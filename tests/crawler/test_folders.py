@@ -143,6 +143,7 @@ def test_titles_and_dates_come_from_a_table_and_follow_its_changes(store, archiv
         title: one.published_at and datetime.fromtimestamp(one.published_at, UTC).day for title, one in found.items()
     }
     assert days == {"ጤና, ክፍል 1": 6, "ስፖርት": 6, "a": None}
+    assert Details(str(table)).unused([found["ስፖርት"].local_path]) == ["ጤና/a.wav"]
     table.write_text(TABLE.replace("ስፖርት", "እግር ኳስ"), "utf-8")
     assert crawl(store, archive, details_path=str(table))["እግር ኳስ"].id == found["ስፖርት"].id
 

@@ -5,6 +5,7 @@ from ipaddress import ip_address
 import pytest
 
 from dimts.crawler.web.guard import is_public
+from dimts.crawler.web.resolver import SystemResolver
 from support.sites import StandInResolver, crawl, fate, feed, item, links, recordings, redirect, sound
 
 
@@ -47,6 +48,12 @@ def test_naming_a_host_opens_only_that_name_and_port(store, site, other):
     site["/"] = links("/a.mp3", f"http://radio.test:{other.port}/b.mp3", site.url + "/c.mp3")
     crawl(store, f"http://radio.test:{site.port}", resolver=StandInResolver(radio="127.0.0.1"))
     assert [one.source_url for one in recordings(store)] == [f"http://radio.test:{site.port}/a.mp3"]
+
+
+def test_the_systems_own_answers_are_guarded_too(store, site, other):
+    site["/"] = links("/a.mp3", f"http://localhost:{other.port}/b.mp3")
+    assert len(crawl(store, f"http://localhost:{site.port}", resolver=SystemResolver())) == 1
+    assert not other.requests
 
 
 def test_a_network_can_be_allowed_afterwards(store, site, other):

@@ -107,6 +107,13 @@ def test_amharic_text_and_links_to_a_page_are_kept(store, site):
     assert text.decode().splitlines() == [site.url + "/show", "ጤና", AMHARIC]
 
 
+def test_pages_read_in_a_second_process_give_the_same(store, site):
+    site["/"], site["/deep"], site["/show"] = links("deep", "show"), "<b>" * 60_000, programme("show", AMHARIC)
+    recording = crawl(store, site.url, limits={"documents_before_second_process": 0})["show"]
+    assert (recording.page_url, recording.amharic_context) == (site.url + "/show", True)
+    assert "tags open" in fate(store, site.url + "/deep").reason
+
+
 def test_an_unchanged_site_costs_no_download_and_a_new_programme_goes_first(store, site):
     site["/"], site["/list"], site["/1"], site["/2"] = links("list"), links("1"), programme(1), programme(2)
     crawl(store, site.url)
@@ -115,6 +122,14 @@ def test_an_unchanged_site_costs_no_download_and_a_new_programme_goes_first(stor
     assert {request.path: request.status for request in site.requests} == {"/robots.txt": 404, "/": 304, "/list": 304}
     site["/list"] = links("2", "1")
     assert {title: one.urgent for title, one in crawl(store, site.url).items()} == {"1": False, "2": True}
+
+
+@pytest.mark.parametrize("glitch", ["", answer(404)], ids=["empty", "missing"])
+def test_a_list_that_fails_once_is_not_forgotten(store, site, glitch):
+    site["/"] = links("list")
+    for site["/list"] in (links("a/1"), glitch, links("a.mp3")):
+        found = crawl(store, site.url)
+    assert found
 
 
 def test_a_feed_is_visited_again_when_its_time_comes(store, site):

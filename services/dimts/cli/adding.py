@@ -20,6 +20,7 @@ from dimts.crawler.handler import Crawler
 from dimts.crawler.local.details import Details
 from dimts.crawler.local.estimate import estimate
 from dimts.crawler.local.lists import sources_in
+from dimts.crawler.local.walk import walk
 from dimts.crawler.service import crawling
 from dimts.crawler.web import platforms
 
@@ -52,7 +53,10 @@ class Job:
 
     async def _add(self, names: list[str], options: CrawlOptions) -> None:
         locations = await asyncio.to_thread(self.checked, names, options)
-        await asyncio.to_thread(self._say_how_large, [one for one in locations if not is_web(one)])
+        paths = [one for one in locations if not is_web(one)]
+        await asyncio.to_thread(self._say_how_large, paths)
+        if options.details_path:
+            await asyncio.to_thread(_say_what_is_unused, options.details_path, paths)
         for location in locations:
             await asyncio.to_thread(self.add, location, options)
 
@@ -116,6 +120,11 @@ class Job:
     def _fault(self, message: str) -> None:
         self.exit_status = 1
         complain(message)
+
+
+def _say_what_is_unused(table: str, paths: list[str]) -> None:
+    if unused := Details(table).unused(file.path for path in paths for file in walk(path)):
+        note(f"No file fits {counted(len(unused), 'row')} of {table}, such as {unused[0]!r}.")
 
 
 async def see_through(store: Store, source_ids: Collection[str], crawler: Crawler) -> None:

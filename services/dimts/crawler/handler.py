@@ -13,9 +13,8 @@ from dimts.core.runtime.worker import Progress
 from dimts.crawler.intake import Gate
 from dimts.crawler.limits import Limits
 from dimts.crawler.local.turn import LocalTurn
-from dimts.crawler.web.client import Client
-from dimts.crawler.web.ledger import Ledger
-from dimts.crawler.web.turn import Turn, Web
+from dimts.crawler.web.shared import Web
+from dimts.crawler.web.turn import Turn
 
 _LOCAL_TURNS = 2  # more would only make a disk's head jump about
 
@@ -30,7 +29,7 @@ class Crawler:
         limits = limits or Limits()
         self.concurrency = limits.connections
         self.gate = Gate(store, limits)
-        self._web = Web(store, limits, self.gate, Client(limits, resolver), Ledger(store))
+        self._web = Web(store, limits, self.gate, resolver)
         self._local_turns = asyncio.Semaphore(_LOCAL_TURNS)
 
     async def handle(self, record: Host, progress: Progress) -> Callable[[Host], Host]:
@@ -47,6 +46,4 @@ class Crawler:
         await self._web.ledger.count_links()
 
     async def close(self) -> None:
-        await self._web.client.close()
-        await self.count_links()
-        self._web.ledger.close()
+        await self._web.close()

@@ -19,6 +19,7 @@ class Limits:
     unsized_download_seconds: float = 20 * 60  # without a stated length it may be a live stream
     download_bytes: int = 2000 * MB
     document_bytes: int = 52 * MB  # after decompression; the sitemap protocol allows 50 MiB
+    documents_before_second_process: int = 300
     backlog: int = 200  # recordings that wait for recognition, past which only fresh ones are downloaded
     free_disk_bytes: int = 1000 * MB
     rescan_seconds: float = 30

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -31,9 +31,9 @@ class Details:
         """Raises `InvalidError`, naming the line, for anything that cannot be understood."""
         self.leads: dict[str, Lead] = {}
         for line, row in _rows(Path(path)) if path else ():
-            if not (name := _key(row["file"])):
+            if not (name := _key(row["file"])) or len(row) == 1:
                 continue
-            if any("???" in cell for cell in row.values()):
+            if any("??" in cell and not any(map(str.isalpha, cell)) for cell in row.values()):
                 raise InvalidError(f"{path}, line {line}: its letters have become question marks; save it as UTF-8")
             written = tidy(row.get("date"))
             if (published_at := instant(written)) is None and written.lower() not in _NO_VALUE:
@@ -52,13 +52,17 @@ class Details:
                 raise InvalidError(f"{path}, line {line}: {row['file']!r} is listed twice; give each with its folder")
 
     def of(self, path: str) -> Lead:
-        """The row that names most of the path's end, with or without the suffix."""
-        if not self.leads:
-            return NO_LEAD
+        return self.leads.get(self._row_for(path), NO_LEAD)
+
+    def unused(self, paths: Iterable[str]) -> list[str]:
+        """The names in the table that fit none of these files."""
+        return sorted(self.leads.keys() - set(map(self._row_for, paths)))
+
+    def _row_for(self, path: str) -> str:
+        """The one that names most of the path's end, with or without the suffix."""
         parts = _key(path).split("/")
         ends = ("/".join(parts[first:]) for first in range(len(parts)))
-        names = (name for end in ends for name in (end, end.rpartition(".")[0]))
-        return next((self.leads[name] for name in names if name in self.leads), NO_LEAD)
+        return next((name for end in ends for name in (end, end.rpartition(".")[0]) if name in self.leads), "")
 
 
 def _key(name: str) -> str:

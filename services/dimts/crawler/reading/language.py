@@ -7,7 +7,7 @@ from dimts.core.amharic.phonemes import WORD
 
 AMHARIC_CONTEXT = 0.2  # the share of a text that makes it count as Amharic
 
-_OTHER_WORD = re.compile(r"[^\W\d_\u1200-\u139f]+")
+_OTHER_WORD = re.compile(r"(?:[^\W\d_\u1200-\u139f][\u0300-\u036f]*)+")
 _PIECES, _PIECE_LETTERS = 16, 70
 _ENOUGH_WORDS = 80
 

@@ -31,7 +31,7 @@ _PLATFORM = re.compile(
 _YOUTUBE_VIDEO = re.compile(r"(?:youtu\.be/|youtube[^/]*/(?:embed/|v/|shorts/|live/|watch\?(?:.*&)?v=))([\w-]{11})\b")
 
 
-class Link(Struct, gc=False):
+class Link(Struct, gc=False, omit_defaults=True):
     url: str
     id: str
     role: Role

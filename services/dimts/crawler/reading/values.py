@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from email.utils import parsedate_to_datetime
@@ -18,7 +19,7 @@ _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 def tidy(text: object, limit: int = MAX_TITLE) -> str:
     if not isinstance(text, str):
         return ""
-    return " ".join(_UNPRINTABLE.sub(" ", text[: 20 * limit]).split())[:limit]
+    return unicodedata.normalize("NFC", " ".join(_UNPRINTABLE.sub(" ", text[: 20 * limit]).split())[:limit])
 
 
 def without_markup(text: str, limit: int = MAX_DESCRIPTION) -> str:

@@ -26,6 +26,7 @@ from dimts.crawler.reading.values import instant
 from dimts.crawler.web.faults import SkippedError, StrainError
 from dimts.crawler.web.guard import Guard, literal
 from dimts.crawler.web.pace import Pace
+from dimts.crawler.web.resolver import SystemResolver
 from dimts.crawler.web.robots import AGENT
 
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -116,7 +117,7 @@ class Client:
     """Make it inside the running loop."""
 
     def __init__(self, limits: Limits, resolver: AbstractResolver | None = None) -> None:
-        resolver = resolver or aiohttp.ThreadedResolver()
+        resolver = resolver or SystemResolver()
         self.guard = Guard(resolver)
         self._limits = limits
         self._agent = f"{AGENT}/{version('dimts')} (a search engine for spoken Amharic"

@@ -3,7 +3,9 @@
 import asyncio
 import re
 import time
+import uuid
 from pathlib import Path
+from typing import Self
 
 from dimts.core.domain.errors import OutageError, TransientError
 from dimts.crawler.intake import Gate
@@ -17,16 +19,29 @@ _BLOCK_BYTES = 1 << 20
 
 
 class Download:
-    """One file, made of one body or of a stream's segments. The caller deletes it."""
+    """One scratch file, made of one body or of a stream's segments. It is gone when the block ends."""
 
-    def __init__(self, path: Path, limits: Limits, gate: Gate) -> None:
-        self.path = path
+    def __init__(self, scratch: Path, limits: Limits, gate: Gate) -> None:
+        self._scratch = scratch
+        self._path: Path | None = None
         self.size = 0
         self._limits = limits
         self._gate = gate
         self._started_at = time.monotonic()
         self._body_start = 0
         self._validator = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._path:
+            self._path.unlink(missing_ok=True)
+
+    @property
+    def path(self) -> Path:
+        self._path = self._path or self._scratch / uuid.uuid4().hex
+        return self._path
 
     def resume_headers(self) -> dict[str, str]:
         """Without a validator the rest might belong to another version, as with inserted adverts."""

@@ -27,7 +27,7 @@ class Guard(AbstractResolver):
 
     def check_literal(self, name: str, port: int) -> None:
         """An address that is written in figures never reaches a resolver."""
-        if (address := literal(name)) and not self._allows(name, port, address):
+        if (name, port) not in self._named and (address := literal(name)) and not self._allows(name, port, address):
             raise _refusal(name, port)
 
     async def resolve(

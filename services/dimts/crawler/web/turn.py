@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -11,42 +11,19 @@ from dimts.core.admin.lookup import ban_on
 from dimts.core.domain.address import NEVER, Address, Lane, Outcome
 from dimts.core.domain.host import Host
 from dimts.core.domain.source import Ban, Source
-from dimts.core.domain.store import Store
-from dimts.crawler.intake import Gate
-from dimts.crawler.limits import Limits
 from dimts.crawler.queues import finished_turn, next_due, waiting_in
 from dimts.crawler.web.access import Access, PostponedError
-from dimts.crawler.web.client import Client
-from dimts.crawler.web.ledger import Ledger, Visit
+from dimts.crawler.web.ledger import Visit
 from dimts.crawler.web.schedule import DAY, MINUTE
 from dimts.crawler.web.selection import PAGE_RANK, Selector
+from dimts.crawler.web.shared import Web
 from dimts.crawler.web.visitor import Visitor
 
 _BATCH = 32
-_BATCH_SECONDS = 2  # a crash repeats about this much, and a pause takes hold after it
+_BATCH_SECONDS = 5  # a crash repeats about this much, and a pause takes hold after it
 _TURN_SECONDS = 300
 _HELD_SECONDS = 5
 _FIRST_REST_SECONDS = 5 * MINUTE
-
-
-@dataclass(slots=True)
-class Web:
-    """What all turns share."""
-
-    store: Store
-    limits: Limits
-    gate: Gate
-    client: Client
-    ledger: Ledger
-    _trusted: dict[str, Source] = field(default_factory=dict)
-    _trusted_at: float = 0.0
-
-    def refresh_guard(self, in_use: list[Source]) -> None:
-        is_known = all(one.id in self._trusted and self._trusted[one.id].options == one.options for one in in_use)
-        if not is_known or time.monotonic() > self._trusted_at + 5:
-            sources = {source.id: source for source in self.store.every(Source, {})}
-            self.client.guard.trust(sources.values())
-            self._trusted, self._trusted_at = sources, time.monotonic()
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +41,7 @@ class Turn:
         self._host = host
         self._access = Access(web.store, web.client, web.limits, host)
         self._selector = Selector(host)
-        self._visitor = Visitor(web.store, web.limits, web.gate, web.ledger, self._access, self._selector)
+        self._visitor = Visitor(web, self._access, self._selector)
         self._batches = 0
 
     async def run(self) -> Callable[[Host], Host]:

@@ -4,9 +4,6 @@ import asyncio
 import errno
 import logging
 import time
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -21,11 +18,9 @@ from dimts.core.domain.address import NEVER, Address, Lane, Outcome, Role
 from dimts.core.domain.errors import OutageError, PermanentError, TransientError
 from dimts.core.domain.host import Host
 from dimts.core.domain.source import Source
-from dimts.core.domain.store import Store
 from dimts.core.speech import captions
-from dimts.crawler.intake import Gate, take_download
-from dimts.crawler.limits import Limits
-from dimts.crawler.reading.document import GZIP, may_be_document, read_document
+from dimts.crawler.intake import take_download
+from dimts.crawler.reading.document import GZIP, may_be_document
 from dimts.crawler.reading.language import amharic_share
 from dimts.crawler.reading.links import Document, Link, link_to, role_of
 from dimts.crawler.reading.lists import LIVE
@@ -35,9 +30,11 @@ from dimts.crawler.web.access import Access, DisallowedError, PostponedError
 from dimts.crawler.web.client import Reply
 from dimts.crawler.web.download import Download, is_live
 from dimts.crawler.web.faults import SkippedError, StrainError
-from dimts.crawler.web.ledger import Ledger, Visit
+from dimts.crawler.web.ledger import Visit
 from dimts.crawler.web.platforms import fetch_platform
+from dimts.crawler.web.reader import Body
 from dimts.crawler.web.selection import NO_PLATFORMS, Found, Selector
+from dimts.crawler.web.shared import Web
 
 log = logging.getLogger(__name__)
 
@@ -47,13 +44,10 @@ _MAX_BREAKS = 20
 
 
 class Visitor:
-    def __init__(
-        self, store: Store, limits: Limits, gate: Gate, ledger: Ledger, access: Access, selector: Selector
-    ) -> None:
-        self._store = store
-        self._limits = limits
-        self._gate = gate
-        self._ledger = ledger
+    def __init__(self, web: Web, access: Access, selector: Selector) -> None:
+        self._web = web
+        self._store = web.store
+        self._limits = web.limits
         self._access = access
         self._selector = selector
 
@@ -84,7 +78,7 @@ class Visitor:
             return Visit(address.resting(Outcome.IGNORED, reason))
         if address.role is Role.AUDIO and await asyncio.to_thread(self._must_wait, address):
             return Visit(replace(address, due=time.time() + self._limits.first_retry_seconds))
-        with self._download() as download:
+        with Download(self._store.scratch, self._limits, self._web.gate) as download:
             if address.role is Role.PLATFORM or (address.named and role_of(address.url) is Role.PLATFORM):
                 return await self._from_platform(address, source, download)
             if address.parts:
@@ -116,19 +110,18 @@ class Visitor:
             return await self._taken(address, source, download)
         if address.role is Role.CAPTIONS:
             return await asyncio.to_thread(self._keep_captions, address, _contents(body))
+        return await self._take_document(address, source, reply, body)
 
-        def read() -> Document:
-            limit = self._limits.document_bytes
-            return read_document(
-                _contents(body), reply.url, max_bytes=limit, charset=reply.charset, wishes=reply.wishes
-            )
+    async def _take_document(self, address: Address, source: Source, reply: Reply, file: IO[bytes]) -> Visit:
+        def body() -> Body:
+            return Body(_contents(file), reply.url, reply.charset, reply.wishes)
 
-        if body.tell() <= _LARGE_BYTES and not _contents(body).startswith(GZIP):
-            return await self._read(address, source, read())
-        async with self._ledger.room_for_large:
-            visit = await self._read(address, source, await asyncio.to_thread(read))
+        if file.tell() <= _LARGE_BYTES and not (small := body()).data.startswith(GZIP):
+            return await self._read(address, source, await self._web.reader.read(small))
+        async with self._web.ledger.room_for_large:
+            visit = await self._read(address, source, await self._web.reader.read_large(body()))
             if len(visit.found) > _MANY_LINKS:
-                await self._ledger.save([visit])
+                await self._web.ledger.save([visit])
         return visit
 
     async def _is_audio(self, address: Address, reply: Reply) -> bool:
@@ -146,7 +139,8 @@ class Visitor:
         role = role_of(address.url) or Role.PAGE if address.named and address.role is Role.PAGE else address.role
         if may_be_document(head, reply.header("Content-Type"), address.url, role):
             return False
-        raise PermanentError(reason) if address.role is Role.AUDIO or address.named else _UselessError(reason)
+        is_missed = address.role is Role.AUDIO or address.named or address.hub
+        raise PermanentError(reason) if is_missed else _UselessError(reason)
 
     async def _receive(self, url: str, download: Download) -> None:
         """A segment, or the rest of a body. Only breaks that bring nothing count as attempts."""
@@ -264,7 +258,7 @@ class Visitor:
         chain = followed(self._store, self._store.find(Address, urls.address_id(url))) if url else []
         host = self._store.find(Host, chain[-1].host) if chain and chain[-1].outcome == Outcome.NEW else None
         is_coming = bool(host and not is_postponed(host) and chain[-1].source_id == audio.source_id)
-        return audio.lane != Lane.RESTING and (is_coming or self._gate.disk_is_low())
+        return audio.lane != Lane.RESTING and (is_coming or self._web.gate.disk_is_low())
 
     def _to_try_again(self, address: Address, error: TransientError) -> Address:
         attempts = address.attempts + 1
@@ -274,14 +268,6 @@ class Visitor:
             return schedule.after_failing(address, str(error), may_mend=True)
         due = time.time() + self._limits.first_retry_seconds * 2 ** min(address.attempts, 3)
         return replace(address.waiting(due), attempts=attempts, reason=str(error))
-
-    @contextmanager
-    def _download(self) -> Iterator[Download]:
-        download = Download(self._store.scratch / uuid.uuid4().hex, self._limits, self._gate)
-        try:
-            yield download
-        finally:
-            download.path.unlink(missing_ok=True)
 
 
 _INHERITED = ("source_id", "lead", "named", "accepted_id", "guessed", "suspect", "urgent", "depth", "page_number")
