@@ -35,11 +35,12 @@ def test_the_first_samples_cover_the_whole_recording():
 
 
 @pytest.mark.parametrize("hours", [1, 10])
-def test_a_plain_case_takes_a_dozen_samples_however_long_it_is(hours):
+def test_a_plain_case_takes_few_samples_however_long_it_is(hours):
     verdict, heard = judged([FOREIGN] * HOUR * hours)
     assert (verdict.refusal, verdict.speech_ms, heard) == ("its speech is not Amharic", 8000 * HOUR * hours, 12)
     verdict, heard = judged([AMHARIC] * HOUR * hours)
-    assert (verdict.refusal, verdict.doubtful, verdict.amharic_share, heard) == ("", False, 1, 12)
+    assert (verdict.refusal, verdict.doubtful, verdict.amharic_share) == ("", False, 1)
+    assert heard <= 24
 
 
 def test_the_share_of_mixtures():

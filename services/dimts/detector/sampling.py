@@ -13,7 +13,8 @@ from dimts.detector.tape import CHUNK_MS
 _AT_ONCE = 2  # fixed, so that the answer does not depend on the number of threads
 _FIRST_SAMPLES = 12  # or every other chunk of a short recording
 _MOST_SAMPLES = 120
-_SHARE_ERROR = 0.055  # a standard error that puts nine estimates in ten within 0.1
+_TRACE = 0.03  # a share that is no sign of Amharic, so that a foreign recording costs only the first samples
+_SHARE_ERROR = 0.045  # a standard error that puts over nine estimates in ten within 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +76,7 @@ def estimate(samples: Sequence[Sample], chunks: int, *, expected: bool) -> Estim
     share = float(np.average(chances, weights=weights))
     return Estimate(
         share=share,
-        error=math.sqrt(max(0.0, share * (1 - share)) * unheard / len(spoken)),
+        error=_standard_error(share, len(spoken), 1 - unheard),
         clear_share=float(np.average(chances * [part.clear for part in parts], weights=weights)),
         speech_ms=round(weights.sum() * chunks / len(samples)),
         any_amharic=bool(chances.max() > 0.5),
@@ -90,5 +91,14 @@ def _is_settled(samples: Sequence[Sample], chunks: int, min_share: float, expect
     found = estimate(samples, chunks, expected=expected)
     if spoken < _FIRST_SAMPLES:
         return found.clear_share > 0.97  # hearing the rest of a short recording costs less than a wrong refusal
-    decided = not min_share or abs(found.share - min_share) > 2.5 * found.error
-    return spoken >= _MOST_SAMPLES or (decided and found.error <= _SHARE_ERROR)
+    if found.share < _TRACE:
+        return True
+    # A dozen samples that nearly agree show a smaller error than they have; one imagined of each kind mends that.
+    share = (found.share * spoken + 1) / (spoken + 2)
+    error = _standard_error(share, spoken, len(samples) / chunks)
+    decided = not min_share or abs(found.share - min_share) > 2.5 * error
+    return spoken >= _MOST_SAMPLES or (decided and error <= _SHARE_ERROR)
+
+
+def _standard_error(share: float, samples: int, heard: float) -> float:
+    return math.sqrt(max(0.0, share * (1 - share)) * (1 - heard) / samples)
