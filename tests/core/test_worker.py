@@ -51,9 +51,9 @@ async def until(store, condition, record_id="a"):
     return record
 
 
-def outcome(store, handler):
+def outcome(store, handler, options=QUICK):
     async def main():
-        async with working(store, handler):
+        async with working(store, handler, options):
             return await until(store, lambda r: r.dead or r.stage == Stage.DONE)
 
     return asyncio.run(main())
@@ -91,6 +91,13 @@ def test_work_that_cannot_succeed_is_set_aside_with_its_reason(store, errors, ca
 @pytest.mark.parametrize("error", [OutageError("down"), OSError(errno.ENOSPC, "full")])
 def test_an_outage_costs_no_attempt(store, error):
     assert outcome(store, Scripted(*[error] * 6)).stage == Stage.DONE
+
+
+def test_a_lasting_outage_is_reported_once(store, caplog):
+    outcome(
+        store, Scripted(*[OutageError("the disk is full")] * 3), WorkerOptions(outage_seconds=0, patience_seconds=0)
+    )
+    assert caplog.messages == ["The detect stage is waiting: the disk is full"]
 
 
 @pytest.mark.parametrize(("attempts", "dead"), [(1, False), (3, True)])

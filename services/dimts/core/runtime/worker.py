@@ -48,6 +48,7 @@ class WorkerOptions:
     max_attempts: int = 5
     first_retry_seconds: float = 1  # doubles with each attempt
     outage_seconds: float = 2
+    patience_seconds: float = 10  # an outage that lasts longer is logged, and again each minute
     poll_seconds: float = 0.05
     sweep_seconds: float = 30  # while busy; an idle worker sweeps at every poll
 
@@ -60,6 +61,7 @@ class Worker(Generic[R]):
         self._table = store.catalog.table(handler.kind)
         self._jobs: dict[str, asyncio.Task[None]] = {}
         self._swept_at = 0.0
+        self._outage_seen_at = self._outage_due_at = 0.0
 
     async def run(self) -> None:
         """Until cancelled. Jobs in hand are then given back, at no cost to their attempts."""
@@ -104,7 +106,7 @@ class Worker(Generic[R]):
             ready = [self._leased(r) for r in records if r.stage == stage and not r.dead and r.due <= time.time()]
             return [record for record in self._table.swap(ready) if not record.dead] if ready else []
         except OutageError as error:
-            log.warning("%s is waiting: %s", stage, error)
+            self._report_outage(error)
             time.sleep(self._options.outage_seconds)
             return []
 
@@ -138,9 +140,16 @@ class Worker(Generic[R]):
         except Exception as error:
             change = self._after_failure(record, error)
         finally:
-            job.cancel()
-            await asyncio.gather(job, return_exceptions=True)
-            await asyncio.shield(self._settle(record, change))
+            ending = asyncio.create_task(self._end(job, record, change))
+            try:
+                await asyncio.shield(ending)
+            finally:
+                await ending  # also at shutdown, or a finished job's result would be lost
+
+    async def _end(self, job: asyncio.Task[Callable[[R], R]], record: R, change: Callable[[R], R]) -> None:
+        job.cancel()
+        await asyncio.gather(job, return_exceptions=True)
+        await self._settle(record, change)
 
     async def _settle(self, record: R, change: Callable[[R], R]) -> bool:
         """Apply the change if the lease is still ours. False means that it is known to be lost."""
@@ -154,6 +163,15 @@ class Worker(Generic[R]):
             log.warning("%s of %s could not be saved: %s", self._handler.stage, record.id, error)
             return True
 
+    def _report_outage(self, error: OutageError) -> None:
+        now = time.time()
+        if now > self._outage_seen_at + self._options.patience_seconds + 60:  # the last one is over
+            self._outage_due_at = now + self._options.patience_seconds
+        self._outage_seen_at = now
+        if now >= self._outage_due_at:
+            self._outage_due_at = now + 60
+            log.warning("The %s stage is waiting: %s", self._handler.stage, error)
+
     def _given_back(self, record: R, wait_seconds: float = 0) -> R:
         return replace(record, lease="", attempts=record.attempts - 1, due=time.time() + wait_seconds, progress=0.0)
 
@@ -161,6 +179,7 @@ class Worker(Generic[R]):
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             error = OutageError("the disk is full")
         if isinstance(error, OutageError):
+            self._report_outage(error)
             return lambda now: replace(self._given_back(now, self._options.outage_seconds), failure=str(error))
         reason = str(error)
         if not isinstance(error, DimtsError):
