@@ -111,11 +111,9 @@ def build(data):
 @contextmanager
 def served(data, *flags):
     """The address of a `dimts serve` of that data folder."""
-    with socket.socket() as web, socket.socket() as grpc:
-        for one in (web, grpc):
-            one.bind(("127.0.0.1", 0))
-        port, grpc_port = web.getsockname()[1], grpc.getsockname()[1]
-    options = ["--data", data, "--port", port, "--grpc-port", grpc_port, "--rate-limit", 0, *flags]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = ["--data", data, "--port", port, "--grpc-port", 0, "--operator-port", 0, "--rate-limit", 0, *flags]
     with subprocess.Popen([*DIMTS, "serve", *map(str, options)], stdout=subprocess.DEVNULL) as server:
         try:
             while not _answers(address := f"http://127.0.0.1:{port}"):

@@ -1,10 +1,11 @@
 import json
+import re
 import time
 
 import pytest
 
 from dimts.core.domain.record import Stage
-from dimts.core.domain.recording import Recording
+from dimts.core.domain.recording import Recording, State
 from support.collection import id_of
 
 COFFEE = "የቡና ዋጋ"
@@ -33,6 +34,14 @@ def test_an_empty_collection_says_how_to_add_and_what_is_on_its_way(get_empty, s
     assert get_empty("/", q=COFFEE, lang="en").texts(".message h2") == ["Nothing was found"]
     store.submit(Recording(id="waiting", stage=Stage.TRANSCRIBE, due=time.time()))
     assert get_empty("/", lang="en").texts(".note")[0].startswith("1 recording is being prepared")
+
+
+def test_without_an_index_the_visitor_is_asked_to_wait_and_the_operator_told_why(capfd, store, request):
+    store.submit(Recording(id="unindexed", state=State.SEARCHABLE))
+    page = request.getfixturevalue("get_empty")("/", q=COFFEE, lang="en")
+    assert page.status == 503
+    assert page.texts("h1") == ["Search is not available just now. Try again shortly."]
+    assert re.search("search page is unavailable.*dimts reindex", capfd.readouterr().err)
 
 
 def test_a_result_has_its_source_both_dates_a_timeline_and_marked_words(get):

@@ -1,5 +1,6 @@
 """The pages' addresses, their headers, and what a visitor sees when something goes wrong."""
 
+import logging
 from collections.abc import Callable
 
 from starlette.applications import Starlette
@@ -16,6 +17,8 @@ from dimts.query.search.searcher import Searcher
 from dimts.query.web import assets, exports, recording_pages, search_pages
 from dimts.query.web.form import objection
 from dimts.query.web.visit import Site, Visit
+
+log = logging.getLogger(__name__)
 
 # Search results have no end, so other search engines are kept to the recordings' own pages.
 _ROBOTS = "User-agent: *\nDisallow: /?\nDisallow: /mentions\nDisallow: /results.csv\nDisallow: /v1/\n"
@@ -52,6 +55,8 @@ def routes(searcher: Searcher, store: Store, *, clip_seconds: int = 0) -> list[B
 
     def failure(status: int) -> Callable[[Request, Exception], Response]:
         def respond(request: Request, error: Exception) -> Response:
+            if isinstance(error, TransientError):  # its cause and remedy are for the operator
+                log.warning("the search page is unavailable: %s", error)
             visit = Visit(site, request)
             return visit.page("error.html", status=status, reason=objection(error, visit.language))
 

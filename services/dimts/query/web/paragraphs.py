@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from dimts.core.domain.transcript import Word
 from dimts.query.search.values import Match
 
-DOUBTFUL_BELOW = 0.5
+DOUBTFUL_BELOW = 0.7
 _FEWEST_WORDS = 15
 _MOST_WORDS = 50
 _SILENCE_MS = 4000  # ends a paragraph, however short
