@@ -89,6 +89,18 @@ def test_exact_mode_leaves_out_sound_alikes(get):
     assert not get("/", q="ደብረማርቆስ", exact="1").all("mark.sound-alike")
 
 
+def test_a_misspelling_gets_a_suggestion_that_finds_it(get):
+    mended = get(get("/", q="መርካሎ").value("main a:has(b)", "href"))
+    assert mended.texts(".hit mark") == ["መርካቶ"]
+    assert not mended.all(".partial")
+
+
+def test_more_possible_matches_loosens_the_search_and_says_so(get):
+    loosened = get(get("/", q="ፈንዲሳ").value(".onward a", "href") + "&lang=en")
+    assert loosened.texts(".note") == ["Less certain matches are included. Show only likely ones"]
+    assert loosened.texts(".hit mark") == ["ፈንዲሻ"]
+
+
 def test_paging_reaches_every_recording_and_keeps_the_filters(get):
     first = get("/", q="ውርጭ", source="folder")
     second = get(first.value("[rel=next]", "href"))
