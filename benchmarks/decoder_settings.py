@@ -25,7 +25,6 @@ STEPS = {
     "blank_cost": 0.5,
     "acoustic_scale": 0.15,
     "phoneme_bonus": 0.3,
-    "glottal_bonus": 1.0,
     "rarity_bonus": 0.25,
     "unknown_cost": 1.0,
     "word_bonus": 0.7,
@@ -37,7 +36,7 @@ LEAST_GAIN = 0.001  # less is noise
 
 
 def tuned(model: LanguageModel, clips: list[Heard], rounds: int, beam: int) -> Settings:
-    """One setting at a time, in steps, for the mean of the word error rate and twice the letter error rate."""
+    """One setting at a time, in steps, for the letter error rate plus half the word error rate."""
 
     def loss(settings: Settings) -> float:
         rates = error_rates(Decoder(model, settings=replace(settings, beam=beam)), clips)
@@ -58,8 +57,8 @@ def tuned(model: LanguageModel, clips: list[Heard], rounds: int, beam: int) -> S
     return best
 
 
-def calibrated(decoder: Decoder, clips: list[Heard]) -> tuple[list[float], dict[str, object]]:
-    """Weights fitted on all clips; and figures for every other clip, by weights fitted on the rest."""
+def judged(decoder: Decoder, clips: list[Heard]) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """For each clip: the evidence for each word heard, and whether the word was right."""
     evidence, right = [], []
     for clip in clips:
         reading = decoder.reading(clip.log_probs)
@@ -68,15 +67,25 @@ def calibrated(decoder: Decoder, clips: list[Heard]) -> tuple[list[float], dict[
             matches[block.b : block.b + block.size] = 1
         evidence.append(reading.evidence)
         right.append(matches)
-    weights = logistic(np.concatenate(evidence[::2]), np.concatenate(right[::2]))
-    said, truth = 1 / (1 + np.exp(-np.concatenate(evidence[1::2]) @ weights)), np.concatenate(right[1::2])
+    return evidence, right
+
+
+def reliability(log_odds: np.ndarray, right: np.ndarray) -> dict[str, object]:
+    said = 1 / (1 + np.exp(-log_odds))
     bins = [chosen for low in range(5) if (chosen := np.minimum(said * 5, 4).astype(int) == low).any()]
-    return logistic(np.concatenate(evidence), np.concatenate(right)).round(2).tolist(), {
-        "words": len(truth),
-        "calibration_error": round(sum(abs((said - truth)[chosen].sum()) for chosen in bins) / len(truth), 3),
-        "right_ranked_above_wrong": round(float(np.mean(said[truth == 1, None] > said[truth == 0])), 3),
-        "confidence_and_share_right": [[round(float(of[chosen].mean()), 2) for of in (said, truth)] for chosen in bins],
+    return {
+        "words": len(right),
+        "calibration_error": round(sum(abs((said - right)[chosen].sum()) for chosen in bins) / len(right), 3),
+        "right_ranked_above_wrong": round(float(np.mean(said[right == 1, None] > said[right == 0])), 3),
+        "confidence_and_share_right": [[round(float(of[chosen].mean()), 2) for of in (said, right)] for chosen in bins],
     }
+
+
+def calibrated(decoder: Decoder, clips: list[Heard]) -> tuple[list[float], dict[str, object]]:
+    """Weights fitted on all clips; and figures for every other clip, by weights fitted on the rest."""
+    both = judged(decoder, clips)
+    fitting, (evidence, right) = ([np.concatenate(part[half::2]) for part in both] for half in (0, 1))
+    return logistic(*map(np.concatenate, both)).round(2).tolist(), reliability(evidence @ logistic(*fitting), right)
 
 
 def logistic(evidence: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -93,7 +102,7 @@ def main() -> None:
     parser.add_argument("--unheard", type=Path, help="a manifest that the acoustic model was not trained on")
     parser.add_argument("--clips", type=int, default=200, help="the most of each kind")
     parser.add_argument("--rounds", type=int, default=2, help="0 measures the defaults and fits the confidences")
-    parser.add_argument("--beam", type=int, default=32, help="while tuning")
+    parser.add_argument("--beam", type=int, default=48, help="while tuning")
     options = parser.parse_args()
     own = held_out_clips(options.corpora)[: options.clips]
     others = (

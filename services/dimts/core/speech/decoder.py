@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dimts.core.amharic.phonemes import BLANK, SYMBOLS
+from dimts.core.amharic.phonemes import BLANK
 from dimts.core.domain.transcript import Word
 from dimts.core.speech.acoustic import FRAME_MS, LogProbs
 from dimts.core.speech.beam import Weights, search
@@ -15,7 +15,6 @@ from dimts.core.speech.language_model import LanguageModel
 from dimts.core.speech.readings import best_reading
 from dimts.core.speech.spelling import usual_spelling
 
-_GLOTTAL = SYMBOLS.index("እ")
 _MOST_PAUSE_COST = 8.0
 
 
@@ -23,21 +22,28 @@ _MOST_PAUSE_COST = 8.0
 class Settings:
     """Costs and bonuses are in nats of the language model. benchmarks/decoder_settings.py derives the defaults."""
 
-    acoustic_scale: float = 1.0
-    blank_cost: float = 1.25  # a model that is unsure says "nothing new", which drops phonemes
-    rarity_bonus: float = 0.75  # for each nat of a phoneme's rarity, which both models would otherwise charge for
-    glottal_bonus: float = 0.0  # the consonant of አ is written far more often than it is said
-    phoneme_bonus: float = 1.8
-    word_bonus: float = 0.0
+    acoustic_scale: float = 0.95
+    blank_cost: float = 0.8  # a model that is unsure says "nothing new", which drops phonemes
+    rarity_bonus: float = 0.8  # for each nat of a phoneme's rarity, which both models would otherwise charge for
+    phoneme_bonus: float = 1.9
+    word_bonus: float = 0.7
     pair_share: float = 0.5  # of the word bigram model, beside the phoneme model
     unknown_cost: float = 0.5  # of a word that is not in the lexicon
     pause_frames: int = 4  # a longer silence suggests a word's end
     pause_cost: float = 0.7  # for each further frame of it, of carrying the word on
     whole_sentences: float = 0.6  # the chance that a clip begins, or ends, with a sentence
-    beam: int = 64  # the most arcs kept in a frame
-    width: float = 11.0  # how far below the best an arc may be
-    faintest: float = 8.0  # how far below its frame's best a phoneme may be
-    confidence: tuple[float, ...] = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0)  # logistic weights of `Reading.evidence`
+    beam: int = 96  # the most arcs kept in a frame
+    width: float = 10.5  # how far below the best an arc may be
+    faintest: float = 7.5  # how far below its frame's best a phoneme may be
+    confidence: tuple[float, ...] = (
+        -0.73,
+        0.29,
+        1.53,
+        -1.14,
+        -0.86,
+        -0.72,
+        0.06,
+    )  # logistic weights of `Reading.evidence`
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,13 +54,14 @@ class Reading:
     @property
     def evidence(self) -> NDArray[np.float64]:
         """For each word, what tells whether it is right."""
-        posterior, length = np.clip(self.heard["posterior"], 0.01, 0.99), self.heard["length"]
-        around = np.concatenate([posterior[:1], posterior, posterior[-1:]])
+        posterior, length = np.clip(self.heard["posterior"], 0.002, 0.998), self.heard["length"]
+        places = np.arange(len(length))
+        nearness = 0.7 ** np.abs(places[:, None] - places)
         return np.column_stack(
             [
                 np.ones(len(length)),
                 np.log(posterior / (1 - posterior)),
-                (around[:-2] + around[2:]) / 2,
+                nearness @ posterior / nearness.sum(axis=1),
                 self.heard["number"] < 0,
                 self.heard["surprise"] / 10,
                 self.heard["strain"] / length,
@@ -75,7 +82,6 @@ class Decoder:
         rarity = -np.log(self._lexicon.phoneme_shares())
         self._bonuses = (settings.rarity_bonus * (rarity - np.exp(-rarity) @ rarity)).astype(np.float32)
         self._bonuses[BLANK] = -settings.blank_cost
-        self._bonuses[_GLOTTAL] += settings.glottal_bonus
 
     def words(self, log_probs: LogProbs, start_ms: int) -> list[Word]:
         """For a clip that is cut at pauses. Safe from several threads at once."""

@@ -69,10 +69,12 @@ def build(
     cleaner = Cleaner()
     given = None if held_out is None else _given(held_out, cleaner)
     whole, is_held = _read(documents, cleaner, hold_out=given is None, tell=tell)
+    dropped = cleaner.dropped
+    del cleaner  # with its memory of every sentence
     judging = given or [whole.sounds[word] for word in whole.words[is_held].tolist()]
     learned = _filtered(whole.with_words(whole.words[~is_held]), recipe)
     corpus = _filtered(whole, recipe)
-    cleaner.dropped.outside_blocks = whole.size - corpus.size
+    dropped.outside_blocks = whole.size - corpus.size
     del whole, is_held
 
     tell("Counting n-grams")
@@ -93,7 +95,7 @@ def build(
         sentences=len(corpus.words) - corpus.size,
         words=corpus.size,
         distinct_words=len(corpus.sounds) - 1,
-        dropped_words=cleaner.dropped,
+        dropped_words=dropped,
         held_out_words=sum(map(bool, judging)),
         coverage=covered,
         share=share,
