@@ -64,18 +64,19 @@ def test_what_is_kept_gets_spans_and_a_copy_and_the_rest_a_reason(store):
 
 
 def test_captions_are_judged_in_place_of_the_sound(store):
-    amharic, tigrinya, english, broken = detected(
+    in_tigrinya = CUE.format("እቶም ሓረስቶት ጽቡቕ ምህርቲ ከም ዝረኽቡ ተስፋ ገይሮም").encode()
+    amharic, tigrinya, english, late, broken = detected(
         store,
         downloaded(store, "am", wav(hiss(3)), CUE.format("ገበሬዎቹ ጥሩ ምርት እንደሚያገኙ ተስፋ አድርገዋል").encode()),
-        downloaded(store, "ti", wav(hiss(3)), CUE.format("እቶም ሓረስቶት ጽቡቕ ምህርቲ ከም ዝረኽቡ ተስፋ ገይሮም").encode()),
-        downloaded(store, "en", wav(hiss(3)), CUE.format("The farmers hope for rain").encode()),
+        downloaded(store, "ti", wav(hiss(3)), in_tigrinya),
+        downloaded(store, "en", wav(synthetic_amharic(12)), CUE.format("The farmers hope for rain").encode()),
+        downloaded(store, "late", wav(synthetic_amharic(10)), in_tigrinya, searchable_at=1.0),
         downloaded(store, "broken", wav(synthetic_amharic()), b"\x89PNG\xff\xff"),
     )
     assert (amharic.stage, amharic.amharic_share, amharic.duration_ms) == (Stage.TRANSCRIBE, 1, 3000)
     assert store.blobs.size(keys.playback("am"))
-    assert tigrinya.reason == "its captions are not Amharic; they are mostly Tigrinya"
-    assert english.reason == "its captions are not Amharic"
-    assert (broken.stage, broken.has_captions) == (Stage.TRANSCRIBE, False)
+    assert tigrinya.reason == "its captions are Tigrinya, not Amharic"
+    assert [(one.stage, one.has_captions) for one in (english, late, broken)] == [(Stage.TRANSCRIBE, False)] * 3
 
 
 def test_a_local_file_that_changed_or_went_is_set_aside_and_not_refused(store, tmp_path):

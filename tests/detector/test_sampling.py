@@ -79,7 +79,7 @@ def test_what_is_expected_to_be_amharic_gets_more_doubt():
 def test_with_no_least_share_samples_alone_refuse_nothing():
     assert not judged([FOREIGN] * 7 + [AMHARIC], min_share=0)[0].refusal
     assert not judged([FOREIGN] * HOUR, min_share=0)[0].refusal
-    assert judged([FOREIGN] * 8, min_share=0)[0].refusal == "none of its speech is Amharic"
+    assert judged([FOREIGN] * 8, min_share=0)[0].refusal == "its speech is not Amharic"
 
 
 def test_an_overruled_recording_is_kept():

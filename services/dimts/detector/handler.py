@@ -72,7 +72,9 @@ class Detector:
         except UnreadableError as error:
             log.warning("%r will be transcribed by machine: %s", record.title, error)
             return None
-        return judge_captions(words, policy) if words else None
+        verdict = judge_captions(words, policy)
+        # Captions that come late must never cost a searchable recording its transcript.
+        return None if verdict and verdict.refusal and record.searchable_at else verdict
 
     def _keep(self, record: Recording, findings: Findings, playback: Path) -> str:
         """Store what it needs, or return why it is refused after all."""
