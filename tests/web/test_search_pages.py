@@ -97,7 +97,7 @@ def test_a_misspelling_gets_a_suggestion_that_finds_it(get):
 
 def test_more_possible_matches_loosens_the_search_and_says_so(get):
     loosened = get(get("/", q="ፈንዲሳ").value(".onward a", "href") + "&lang=en")
-    assert loosened.texts(".note") == ["Less certain matches are included. Show only likely ones"]
+    assert loosened.texts("main .note") == ["Less certain matches are included. Show only likely ones"]
     assert loosened.texts(".hit mark") == ["ፈንዲሻ"]
 
 
