@@ -121,7 +121,9 @@ def test_absent_options_mean_the_polite_defaults_and_no_server_folder_can_be_add
 def test_a_folder_is_uploaded_with_its_captions_and_only_once(server, collection, tmp_path, capsys):
     folder, store = tmp_path / "ማኅደር", collection.store
     folder.mkdir()
-    (folder / "ዜና.wav").write_bytes(audio := wav(tone(40)))  # more than one piece
+    assert sources("add", str(folder), remote=server.remote) == 0
+    assert "holds no audio" in capsys.readouterr().err
+    (folder / "ዜና.dat").write_bytes(audio := wav(tone(40)))  # more than one piece
     (folder / "ዜና.vtt").write_text(CAPTIONS, "utf-8")
     (folder / "page.mp3").write_text("<html></html>")
     (folder / "notes.doc").write_text("not audio")
@@ -132,10 +134,10 @@ def test_a_folder_is_uploaded_with_its_captions_and_only_once(server, collection
     assert store.blobs.read(keys.download(new.id)) == audio
     assert store.blobs.read(keys.captions(new.id)).decode().split() == CAPTIONS.split()
 
-    assert sources("add", str(folder / "gone.wav"), str(folder / "ዜና.wav"), remote=server.remote) == 1
+    assert sources("add", str(folder / "gone.wav"), str(folder / "ዜና.dat"), remote=server.remote) == 1
     assert f"already there as {new.id}" in capsys.readouterr().out
     remove([new.id], remote=server.remote)
-    assert sources("add", str(folder / "ዜና.wav"), remote=server.remote) == 1
+    assert sources("add", str(folder / "ዜና.dat"), remote=server.remote) == 1
     assert "stays out" in capsys.readouterr().err
     status(new.id, json=True, remote=server.remote)
     assert json.loads(capsys.readouterr().out)["accounts"][0]["state"] == "removed"

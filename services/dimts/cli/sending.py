@@ -9,6 +9,7 @@ from dimts.cli.accounts import complain, note, say
 from dimts.cli.remote import Remote, reached
 from dimts.core.admin.lookup import is_web, locate
 from dimts.core.admin.sources import add_source, check_options
+from dimts.core.audio.sniff import HEAD_BYTES, may_be_media
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.source import CrawlOptions
 from dimts.core.domain.urls import public
@@ -51,10 +52,14 @@ class _Sender:
         if self._options.min_amharic_share:
             raise InvalidError(f"{location}: --min-amharic-share does not apply to uploads")
         folder = location if os.path.isdir(location) else os.path.dirname(location)
+        tried = False
         for file in walk(location):
-            if file.path == location or file.fault or has_media_suffix(file.path):
-                with self.reporting(file.path, fails=file.path == location):
+            with self.reporting(file.path, fails=file.path == location):
+                if file.path == location or file.fault or has_media_suffix(file.path) or _looks_like_media(file):
+                    tried = True
                     self._upload(file, os.path.basename(folder))
+        if not tried:
+            note(f"{location} holds no audio.")
 
     @contextmanager
     def reporting(self, path: str = "", *, fails: bool = True) -> Iterator[None]:
@@ -78,3 +83,10 @@ class _Sender:
         reply = self._collection.upload(Path(file.path), first)
         say(f"{file.path}: {'uploaded as' if reply.queued else 'already there as'} {reply.recording_id}")
         self.sent += 1
+
+
+def _looks_like_media(file: File) -> bool:
+    if not os.path.isfile(file.path):  # opening a pipe would wait for ever
+        return False
+    with open(file.path, "rb") as opened:
+        return may_be_media(opened.read(HEAD_BYTES))
