@@ -6,6 +6,7 @@ Places where a relative of the query was said are left out. Prints one JSON obje
 
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 from held_out_speech import arguments, hear, held_out_clips, language_model_without
@@ -17,9 +18,10 @@ from dimts.core.search.index import Snapshot
 from dimts.core.search.probe import typed_probe
 from dimts.core.search.tree import Field, Filter, Run
 from dimts.core.speech.decoder import Decoder
+from dimts.core.speech.manifest import read_manifest
 from dimts.query.search.hearing import MIN_PHONEMES, weighed
 
-SAID, UNSAID = 500, 1500  # queries of each length
+SAID, UNSAID = 200, 600  # queries of each length
 
 
 def examples(made: Sequence[Programme], snapshot: Snapshot, asked: Sequence[str]) -> Iterator[tuple[float, ...]]:
@@ -50,14 +52,18 @@ def fit(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def main() -> None:
-    options = arguments(__doc__).parse_args()
-    clips, articles = held_out_clips(options.corpora), news(options)[::50]
-    decoder = Decoder(language_model_without([clip.transcript for clip in clips], options))
-    sources = (([clip.transcript for clip in clips], SAID), (articles, UNSAID))
-    asked = [query for texts, count in sources for words in (1, 2) for query in queries(texts, words, count, 3)]
+    parser = arguments(__doc__)
+    parser.add_argument("--other", type=Path, help="a manifest of more speech that the model has not heard")
+    options = parser.parse_args()
+    clips, articles = held_out_clips(options.corpora), news(options)[::20]
+    sets = [("studio", clips, False), ("rough", clips, True)]
+    sets += [("other", read_manifest(options.other)[::3][:200], False)] if options.other else []
+    decoder = Decoder(language_model_without([clip.transcript for _, some, _ in sets[1:] for clip in some], options))
     rows = []
-    for rough in (False, True):
-        made = programmes(hear(clips, options, "rough" if rough else "clean", rough=rough), decoder, 1)
+    for name, some, rough in sets:
+        sources = (([clip.transcript for clip in some], SAID), (articles, UNSAID))
+        asked = [query for texts, count in sources for n in (1, 2) for query in queries(texts, n, count, 5 - n)]
+        made = programmes(hear(some, options, name, rough=rough), decoder, 2)
         with collection(options.cache / "calibration", made) as (_, index):
             rows += examples(made, index.snapshot(), asked)
     table = np.array(rows)

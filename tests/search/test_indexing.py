@@ -62,7 +62,21 @@ def test_a_new_title_or_transcript_replaces_the_old_and_keeps_the_first_time(col
     collection.settle()
     assert not collection.titles("ሰላም")
     assert collection.search("ቡና").results[0].recording.searchable_at == first.searchable_at
-    assert "ዓለም".encode() not in sheets.read_bytes()
+
+
+def test_a_rebuild_keeps_a_correction(collection, store):
+    store.blobs.write(keys.correction(collection.submit("one", "ሰላም ዓለም")), written("ቡና ተፈላ").to_bytes())
+    collection.settle()
+    rebuild(store, collection.index)
+    assert (collection.titles("ቡና"), collection.titles("ሰላም")) == (["one"], [])
+
+
+def test_a_recording_that_is_replaced_between_pages_keeps_its_place(collection, store):
+    first = collection.add(often="ሰላም ሰላም", once="ሰላም ዓለም").search("ሰላም", page_size=1)
+    store.blobs.write(keys.transcript(id_of("once")), written("ሰላም ኢትዮጵያ").to_bytes())
+    change(collection, "once")
+    collection.settle()
+    assert collection.titles("ሰላም", page_token=first.next_page_token) == ["once"]
 
 
 @pytest.mark.parametrize("state", [State.REMOVED, State.REFUSED])

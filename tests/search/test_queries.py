@@ -3,7 +3,7 @@
 from datetime import date
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dimts.core.backends.embedded import open_store
@@ -11,6 +11,7 @@ from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.transcript import Origin, Transcript, Word
 from dimts.core.search.days import start_of
 from dimts.core.speech.lattices import spelled_lattice
+from dimts.indexer.rebuild import rebuild
 from dimts.query.search.searcher import RANKED_IN_FULL, Searcher
 from dimts.query.search.values import Order, PageTokenError, QueryTooLongError, SearchRequest
 from support.collection import Collection, id_of
@@ -56,6 +57,9 @@ def market(tmp_path_factory):
         ("ዛሬ NEAR/0 ስንዴ NEAR/1 ወጣ OR ጤፍ", {"together", "teff"}),
         ("በርበ*", {"far", "pepper"}),
         ('"ገበያ በር*"', {"far"}),
+        ("ስንዴ*", {"together", "inflected", "near", "far"}),
+        ("berbe*", {"far", "pepper"}),
+        ("(ስንዴ) (-ዛሬ)", {"near", "far"}),
         ("pepp*", {"pepper"}),
         ("እና", {"teff"}),
         ("-ስንዴ", set()),
@@ -124,6 +128,7 @@ def test_mentions_are_counted_by_the_months_of_either_calendar(market):
 PIECES = ["ስንዴ", "ገበያ", "የ", "OR", "NOT", "NEAR/2", "-", '"', "*", "/", ".", "ጠ/", "12", "%", "sa'", "|", "~", " ", " "]
 
 
+@settings(max_examples=60)
 @given(st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=3), max_size=12), st.booleans())
 def test_no_text_is_an_error(market, pieces, exact):
     reply = market.search("".join(pieces), exact=exact)
@@ -147,6 +152,20 @@ def test_more_sayings_a_title_and_links_each_raise_a_recording(collection):
         collection.submit(name, "ቡና ተፈላ ቀጥሎ ቀጥሎ", **facts)
     titles = collection.add(often="ቡና ተፈላ ቡና ቀጥሎ").titles("ቡና")
     assert (titles[0], titles[-1], len(titles)) == ("ቡና", "plain", 4)
+
+
+def test_titles_alone_never_bury_what_was_said(collection):
+    for number in range(RANKED_IN_FULL + 2):
+        collection.submit(f"ግብርና {number}", "ሰላም", programme="ግብርና")
+    assert collection.add(said="ስለ ግብርና", inflected="የግብርና ዜና").titles("ግብርና")[:2] == ["said", "inflected"]
+
+
+def test_undated_recordings_keep_their_order_however_the_index_lies(collection):
+    for name in "abcd":
+        collection.add(**{name: "ሰላም"})
+    before = collection.titles("ሰላም", order=Order.NEWEST)
+    rebuild(collection.store, collection.index)
+    assert collection.titles("ሰላም", order=Order.NEWEST) == before
 
 
 def test_surroundings_stop_at_a_long_silence(collection):

@@ -34,7 +34,7 @@ def test_reindex_brings_back_a_deleted_index(data):
     ("arguments", "reason"),
     [
         (["ቡና", "--exacct"], "--exacct is not an option"),
-        (["ቡና", "--source", "nobody"], "no source is called nobody"),
+        (["ቡና", "--source", "nobody"], "nobody is not a source"),
         ([], "give either words"),
     ],
 )

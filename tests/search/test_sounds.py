@@ -83,6 +83,13 @@ def test_more_matches_brings_what_was_held_back(collection, monkeypatch):
     assert collection.titles("ፕሬዚዳንቱ", recording_id=id_of("wrong")) == ["wrong"]
 
 
+def test_another_form_counts_only_where_the_sound_bears_it_out(collection):
+    unheard = Transcript(timed("የትምህርት ዜና"), spelled_lattice(timed("የጠቅላላው ዜና")))
+    collection.add(clear=misheard("የትምህርት ዜና", "የትምህርት ዜና"), unheard=unheard)
+    assert (collection.titles("ትምህርት"), collection.search("ትምህርት").more_available) == (["clear"], True)
+    assert collection.titles("ትምህርት", more_matches=True) == ["clear", "unheard"]
+
+
 def test_the_same_evidence_counts_for_less_in_a_larger_collection():
     evidence = Evidence(*[1.0] * len(Evidence._fields))
     assert log_odds(evidence, 10, 0) - log_odds(evidence, 10_000, 0) == pytest.approx(np.log(1000))

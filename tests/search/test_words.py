@@ -139,7 +139,7 @@ def test_nothing_is_suggested_that_would_find_nothing(spoken):
 
 @pytest.mark.parametrize(
     ("typed", "first"),
-    [("ሚኒ", "ሚኒስትር"), ("ጎን", "ጐንደር"), ("timh", "ትምህርት"), ("ትምህርት ቤተ", "ትምህርት ቤተክርስቲያን"), ("Morn", "morning")],
+    [("ሚኒ", "ሚኒስትር"), ("ጎን", "ጐንደር"), ("timhi", "ትምህርት"), ("ትምህርት ቤተ", "ትምህርት ቤተክርስቲያን"), ("Morn", "morning")],
 )
 def test_completions_are_words_of_the_collection(spoken, typed, first):
     assert spoken.searcher.complete(typed)[0] == first

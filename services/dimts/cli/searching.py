@@ -50,10 +50,9 @@ def dated(request: SearchRequest, since: str | None, until: str | None) -> Searc
 
 
 def _source_ids(store: Store, name: str) -> tuple[str, ...]:
-    names = {name, name.rstrip("/") + "/", str(Path(name).expanduser().resolve())}
-    if ids := tuple(one.id for one in store.every(Source, {}) if names & {one.id, one.name, one.location}):
-        return ids
-    raise InvalidError(f"no source is called {name}; `dimts sources` lists them")
+    from dimts.core.admin.lookup import find_source
+
+    return tuple(one.id for one in store.every(Source, {}) if one.name == name) or (find_source(store, name).id,)
 
 
 def _heard(audio: Path) -> Transcript:

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dimts.core.domain import keys
@@ -46,7 +47,7 @@ def rebuild(
                 raise OutageError("the rebuilding of the index was stopped")
             try:
                 if recording.state in INDEXED:
-                    yield recording, pool.submit(_entry, recording, store.blobs.read(keys.transcript(recording.id)))
+                    yield recording, pool.submit(_entry, recording, _stored_transcript(store, recording.id))
             except NotFoundError:
                 report.left_out[recording.id] = "its transcript is missing"
 
@@ -65,6 +66,13 @@ def rebuild(
     with _pool(processes) as pool:
         index.rebuild(entries(pool), analysis.VERSION)
     return report
+
+
+def _stored_transcript(store: Store, recording_id: str) -> bytes:
+    """What `Store.transcript` would decode; decoding is left to the pool."""
+    with suppress(NotFoundError):
+        return store.blobs.read(keys.correction(recording_id))
+    return store.blobs.read(keys.transcript(recording_id))
 
 
 def _pool(processes: int) -> Executor:

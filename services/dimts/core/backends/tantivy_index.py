@@ -67,15 +67,14 @@ class TantivyIndex:
             ids = [*dropped_ids, *(entry.recording.id for entry in entries)]
             old = before.places(ids)
             # Erased before the commit, as a second attempt would no longer know where they lie.
-            _erase(folder, [old.pop(one) for one in dropped_ids if one in old])
+            _erase(folder, [old[one] for one in dropped_ids if one in old])
             with _Batch(folder, [tantivy.Index.open(str(folder / part)) for part in _PARTS]).open() as batch:
                 batch.drop(ids)
                 for entry in entries:
                     place = old.get(entry.recording.id)
                     unchanged = place and before.stored(*place).tobytes() == entry.sheet
-                    batch.add(entry, old.pop(entry.recording.id)[0] if unchanged else None)
+                    batch.add(entry, place[0] if place and unchanged else None)
             self._publish(current.analyser, current.build)
-            _erase(folder, old.values())
 
     def rebuild(self, entries: Iterable[Entry], analyser: str) -> None:
         with self._writing():

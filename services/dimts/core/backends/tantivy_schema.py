@@ -1,6 +1,7 @@
 """Entries as Tantivy's documents, and the query tree as its queries. No text goes through its query parser."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from dimts.core.search.index import Entry
 from dimts.core.search.tree import POSITIONAL, AllOf, Among, AnyOf, BestOf, Chosen, Field, Filter, Flat, Node, Run
 
 _FEW_TOKENS = 128
-_UNDATED = 1e18  # sorts after every date
+_UNDATED = 1e15  # sorts after every date
 
 
 def _filterable() -> tantivy.SchemaBuilder:
@@ -49,9 +50,10 @@ def create(folder: Path, schema: Schema) -> tantivy.Index:
 
 def recording_document(entry: Entry, sheet_at: int) -> Document:
     document = _document(entry.recording, sheet_at, len(entry.sheet))
-    published = entry.recording.published_at
-    document.add_float("oldest", _UNDATED if published is None else published)
-    document.add_float("newest", _UNDATED if published is None else -published)
+    # Tantivy would break ties by where a document lies, which a merge changes between one page and the next.
+    published, own = entry.recording.published_at, zlib.crc32(entry.recording.id.encode())
+    document.add_float("oldest", _UNDATED + own if published is None else published + own / 2**32)
+    document.add_float("newest", _UNDATED + own if published is None else own / 2**32 - published)
     for field, values in entry.fields.items():
         for value in values:
             document.add_text(field, value)

@@ -51,14 +51,14 @@ def entry(recording: Recording, transcript: Transcript) -> Entry:
     is_written, rows = transcript.origin != Origin.MACHINE, support.first_rows(transcript)
     strains = np.zeros(len(texts), np.float32) if is_written else support.strains(transcript, rows, sounds)
     sheet = Sheet(laid_out := lay_out(transcript, placed.ravel(), word_of_token, rows, strains))
-    is_clear = sheet.words["strain"] < support.CLEAR_NATS
+    is_clear = sheet.is_clear(slice(None))
 
     title = _with_prefixes_joined(recording.title.split())
     about = [
         _with_prefixes_joined(text.split())
         for text in (recording.description, recording.programme, recording.anchor_text)
     ]
-    sure = set(compress(texts, (is_clear | (sheet.words["confidence"] >= _VOCABULARY_CONFIDENCE)).tolist()))
+    sure = set(compress(texts, (sheet.words["confidence"] >= _VOCABULARY_CONFIDENCE).tolist()))
     families, skeletons, spellings = zip(*map(_vocabulary, sure.union(title, *about, [""])), strict=True)
     fields = {
         Field.WORDS: ["".join(words)],

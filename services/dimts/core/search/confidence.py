@@ -25,7 +25,9 @@ class Evidence(NamedTuple):
     word_strain: float  # how little the sound bears those out
 
 
-WEIGHTS = Evidence(7.608, 0.363, 0.532, -2.408, -0.188, -3.378, -0.889, 0.286, -0.817, -4.598, 0.984)
+WEIGHTS = Evidence(4.389, 0.315, 0.658, -1.664, -0.134, -2.468, -0.785, 0.145, -0.585, -3.635, -0.097)
+
+LEAST_HOURS = 0.35  # a smaller collection makes nothing surer
 
 _VOWELS = bytes(range(FIRST_VOWEL, COUNT))
 
@@ -66,7 +68,7 @@ def log_odds(evidence: Evidence, hours: float, known: int) -> float:
 
 
 def prior(hours: float, known: int) -> float:
-    return log((1 + known) / max(hours, 0.25))
+    return log((1 + known) / max(hours, LEAST_HOURS))
 
 
 def probability(odds: float) -> float:

@@ -18,6 +18,7 @@ ROW_BYTES = 2 * CHOICES
 ENDS_WORD, AFTER_PAUSE = 1, 2
 POSITION_BITS = 24
 
+_CLEAR_NATS, _CLEAR_CONFIDENCE = 4.0, 0.6
 _PAUSE_MS = 1500  # no word, and no phrase said in one breath, holds a longer silence
 _HEADER = struct.Struct("<IIIIII")  # is certain; keys, tokens, words, rows, bytes of text
 _WORD = np.dtype(
@@ -79,6 +80,12 @@ class Sheet:
             number: (self._keys[firsts[number] : ends[number]] & (1 << POSITION_BITS) - 1).tolist()
             for number in (ends > firsts).nonzero()[0].tolist()
         }
+
+    def is_clear(self, words: NDArray[np.int32] | slice) -> NDArray[np.bool_]:
+        """Whether the sound bears each word out, and the recogniser had no close rival for it."""
+        chosen = self.words[words]
+        clear: NDArray[np.bool_] = (chosen["strain"] < _CLEAR_NATS) & (chosen["confidence"] >= _CLEAR_CONFIDENCE)
+        return clear
 
     def words_of(self, positions: list[int]) -> NDArray[np.int32]:
         return self._word_of_token[positions]

@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 from dimts.core.amharic.phonemes import BLANK, COUNT
 from dimts.core.domain.transcript import ABSENT, CHOICES, COST_STEPS_PER_NAT, Transcript
 
-CLEAR_NATS = 4.0  # a word with less strain than this was clearly said
-
 
 def first_rows(transcript: Transcript) -> NDArray[np.int64]:
     """Where each word starts in the lattice, and then where the last one ends."""

@@ -7,7 +7,7 @@ from math import log
 import numpy as np
 
 from dimts.core.search.analysis import PASSAGE_MS
-from dimts.core.search.confidence import Evidence, log_odds, probability, weigh
+from dimts.core.search.confidence import LEAST_HOURS, Evidence, log_odds, probability, weigh
 from dimts.core.search.grams import grams_of
 from dimts.core.search.index import Candidates, Snapshot
 from dimts.core.search.probe import Probe, typed_probe
@@ -19,14 +19,18 @@ from dimts.query.search.values import Kind
 
 CANDIDATES = 1000  # passages; a collection with no more is searched whole
 MIN_PHONEMES, MAX_PHONEMES = 6, 80
-CUT, LOOSE_CUT = 0.5, 0.02  # least probability of a match that is shown
+PLENTY = 100  # recordings that have the words as typed; guesses would add little to so many
+
+# Cuts are log odds. That of the whole query falls as the hours grow, but more slowly than the odds themselves do:
+# a large collection needs better evidence, and still shows its best guess or so when nothing surer is there.
+_CUT, _CUT_SLOPE = 0.85, 0.7
+_TERM_CUT = 1.4  # for one word of several, which the others do not vouch for
+_LOOSENING = 4.5
 
 _NATS_A_PHONEME = 2.6  # no match that costs more is weighed
-_TERM_CUT = 0.8  # for one word of several, which the others do not vouch for
 _WEIGHED = 32
-PLENTY = 100  # recordings that have the words as typed; guesses would add little to so many
 _MAX_TERMS = 3  # of a longer query, only the whole is listened for
-_SOUND_STRENGTH = 0.9
+_SURE_STRENGTH, _SHOWN_STRENGTH = 0.9, 0.66  # what passes the cut ranks above words that are merely near each other
 
 
 @dataclass(slots=True)
@@ -53,10 +57,14 @@ class Listener:
             return
         candidates, hours = self._candidates([probe for probe, _, _ in wanted])
         for probe, known, heard in wanted:
-            for recording_id, place in self._heard(
-                probe, candidates, hours, known, CUT if heard is plan.heard else _TERM_CUT
-            ):
-                heard.setdefault(recording_id, []).append(place)
+            cut = _CUT - _CUT_SLOPE * log(max(1, hours / LEAST_HOURS)) if heard is plan.heard else _TERM_CUT
+            cut += log(1 + known**2 / 4)  # the more that is found as typed, the less a guess is worth its place
+            for recording_id, first, end, evidence in weighed(probe, candidates, plan.snapshot):
+                odds = log_odds(evidence, hours, known)
+                if odds >= cut - _LOOSENING * self.loose:
+                    heard.setdefault(recording_id, []).append(_place(first, end, odds, odds - cut))
+                elif odds >= cut - _LOOSENING:
+                    self.held_back = True
 
     def _candidates(self, probes: list[Probe]) -> tuple[Candidates, float]:
         """Passages, and the hours of speech that they were chosen from."""
@@ -67,17 +75,11 @@ class Listener:
         grams = sorted({gram for probe in probes for gram in grams_of(probe.sound)})
         return snapshot.passages(grams, where, CANDIDATES), snapshot.passage_count * PASSAGE_MS / 3.6e6
 
-    def _heard(
-        self, probe: Probe, candidates: Candidates, hours: float, known: int, cut: float
-    ) -> Iterator[tuple[str, Place]]:
-        # The more that is found as typed, the surer a guess must be to be worth its place.
-        cut = LOOSE_CUT if self.loose else cut + (1 - cut) * log(1 + known) / log(4 * PLENTY) * min(1, known / 10)
-        for recording_id, first, end, evidence in weighed(probe, candidates, self.plan.snapshot):
-            chance = probability(log_odds(evidence, hours, known))
-            if chance >= min(cut, 0.9):
-                yield recording_id, Place(first, end, _SOUND_STRENGTH * chance, Kind.SOUND_ALIKE, chance)
-            elif chance >= LOOSE_CUT:
-                self.held_back = True
+
+def _place(first: int, end: int, odds: float, margin: float) -> Place:
+    by_margin = _SHOWN_STRENGTH + 0.01 * min(margin, 10) if margin >= 0 else _SHOWN_STRENGTH * probability(margin)
+    chance = probability(odds)
+    return Place(first, end, max(_SURE_STRENGTH * chance, by_margin), Kind.SOUND_ALIKE, chance)
 
 
 def weighed(probe: Probe, candidates: Candidates, snapshot: Snapshot) -> Iterator[tuple[str, int, int, Evidence]]:

@@ -18,7 +18,7 @@ MAX_CHECKED = 1000  # recordings read for the conditions that an index cannot te
 
 # The index's order has only to bring the best near the top, where they are ranked in full.
 _TERM, _TOGETHER = 30.0, 60.0
-_FIELD_WEIGHTS = {Field.WORDS: 1.0, Field.TITLE: 1.0, Field.ABOUT: 0.3}
+_FIELD_WEIGHTS = {Field.WORDS: 1.0, Field.TITLE: 0.3, Field.ABOUT: 0.08}  # together, less than a spoken form
 _MAX_RUNS = 16
 _STOP_WORD_WEIGHT = 0.1
 
@@ -164,7 +164,7 @@ def _words(term: Term) -> list[str]:
 
 
 def _chosen(heard: dict[str, list[Place]], score: float) -> Chosen:
-    return Chosen({one: score * round(max(place.heard for place in places), 1) for one, places in heard.items()})
+    return Chosen({one: score * round(max(place.strength for place in places), 2) for one, places in heard.items()})
 
 
 def _variant(variant: Variant, where: Field, score: float) -> Sequence[Node]:

@@ -4,13 +4,12 @@ from itertools import islice
 
 from dimts.core.amharic import latin, letters
 from dimts.core.amharic.letters import fold
-from dimts.core.search.analysis import STEM
 from dimts.core.search.tree import AllOf, Among, Field, Filter, Run
 from dimts.query.search.plan import Plan
 from dimts.query.search.syntax import Query, cleaned
 from dimts.query.search.terms import Variant
 from dimts.query.search.values import Kind
-from dimts.query.search.vocabulary import Vocabulary
+from dimts.query.search.vocabulary import Vocabulary, starts_of
 
 _MAX_MENDED = 3
 _MENDED = 0.6  # how much a word counts that is one slip from the typed one
@@ -51,13 +50,11 @@ def completions(typed: str, vocabulary: Vocabulary, limit: int) -> list[str]:
     if not words or words[-1].end < len(text) or typed[-1].isspace():
         return []
     last = words[-1]
-    starts = [fold(last.text)]
-    if last.kind is letters.Kind.FOREIGN:
-        starts.insert(0, _by_rule(last))
+    starts = starts_of(last)
     found = [word for start in starts if len(start) >= _MIN_LETTERS for word in vocabulary.starting_with(start)]
     if last.kind is letters.Kind.FOREIGN:
         found = [word for word, close in vocabulary.spelled_by(last.text, 2).items() if close > _WHOLE_WORD] + found
-    found = [word for word in dict.fromkeys(found) if not word.startswith(STEM)][: max(limit, _TRIED_IN_CONTEXT)]
+    found = list(dict.fromkeys(found))[: max(limit, _TRIED_IN_CONTEXT)]
     if len(words) > 1:
         before = _likeliest(words[-2], vocabulary)
         found.sort(key=lambda word: -vocabulary.snapshot.count(Run(Field.WORDS, (before, word)), Filter()))

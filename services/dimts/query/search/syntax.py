@@ -53,7 +53,7 @@ class Query:
 
 
 def parse(typed: str) -> Query:
-    query = Query(cleaned(typed), [], [])
+    query = Query(re.sub("[()]", " ", cleaned(typed)), [], [])
     operator: re.Match[str] | None = None
     pieces = _pieces(query.text)
     for number, (piece, phrases) in enumerate(pieces):

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dimts.core.search.sheet import Sheet, token_key
-from dimts.core.search.support import CLEAR_NATS
 from dimts.query.search.values import Kind
 
 Slot = Mapping[str, float]  # the tokens that may stand in one place, each with its closeness; 1 is the word itself
@@ -77,7 +76,7 @@ class Term:
         for slots, weight, kind, proof in self.variants if positions else ():
             runs = _runs(slots, positions) if sheet.certain or proof != Proof.WRITTEN else {}
             if runs and proof == Proof.CLEAR:
-                is_clear = sheet.words["strain"][sheet.words_of(list(runs))] < CLEAR_NATS
+                is_clear = sheet.is_clear(sheet.words_of(list(runs)))
                 runs = dict(compress(runs.items(), is_clear.tolist()))
             for first, closeness in runs.items():
                 if first not in best or best[first].strength < weight * closeness:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from rapidfuzz import fuzz
 
 from dimts.core.amharic import latin, morphology
-from dimts.core.amharic.letters import fold
+from dimts.core.amharic.letters import Token, fold
 from dimts.core.amharic.phonemes import CONSONANTS, WORD, pronounce
 from dimts.core.search.analysis import LINK
 from dimts.core.search.index import Snapshot
@@ -78,6 +78,13 @@ class Vocabulary:
 
     def _linked(self, field: Field, key: str, limit: int) -> list[str]:
         return [token[len(key) + 1 :] for token, _ in self.snapshot.tokens(field, key + LINK, limit)]
+
+
+def starts_of(token: Token) -> list[str]:
+    """The keys with which a half-typed word may begin. A last vowel in Latin letters may be no vowel at all: timhi."""
+    typed = token.text[: morphology.MAX_LETTERS]
+    readings = (latin.to_ethiopic(typed), latin.to_ethiopic(re.sub("(?<=[^aeiou])[ie]$", "", typed)), typed)
+    return [start for start in dict.fromkeys(map(fold, readings)) if start]
 
 
 def _row(letter: str) -> list[str]:

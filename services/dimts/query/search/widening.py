@@ -8,15 +8,16 @@ from dimts.core.amharic import abbreviations, latin, letters, morphology, number
 from dimts.core.amharic.letters import Token, fold
 from dimts.core.amharic.phonemes import WORD, pronounce
 from dimts.core.amharic.roman import consonants, romanise
-from dimts.core.search.analysis import MAX_TOKEN_LETTERS, STEM, stem_token
+from dimts.core.search.analysis import MAX_TOKEN_LETTERS, stem_token
 from dimts.core.search.tree import AllOf, Field, Filter, Run
 from dimts.query.search.syntax import Phrase
 from dimts.query.search.terms import Proof, Slot, Term, Variant
 from dimts.query.search.values import Kind
-from dimts.query.search.vocabulary import MAX_STARTING, Vocabulary, matching
+from dimts.query.search.vocabulary import MAX_STARTING, Vocabulary, matching, starts_of
 
 _SAME_STEM = 0.8  # for a form that is known only by its stem
 _RESPACED = 0.99  # ቤተክርስቲያን for ቤተ ክርስቲያን
+_PREFIXES = "የበለከ"
 _MAX_VARIANTS = 12
 _MAX_GUESSES = 3  # readings of an abbreviation by its shape alone
 _LATIN_READINGS, _HALF_READINGS = 6, 2
@@ -159,11 +160,14 @@ class Widener:
         return float((1 + self.vocabulary.frequency(key)) ** 0.04)
 
     def _start(self, token: Token) -> Term:
-        by_rule = latin.to_ethiopic(token.text)
-        starts = dict.fromkeys((_key(token.text), _key(by_rule)))
-        words = [word for start in starts for word in self.vocabulary.starting_with(start) if not word.startswith(STEM)]
-        variants = [Variant((dict.fromkeys([*starts, *words], 1.0),))]
-        return Term(variants, (), by_rule if by_rule != token.text else "", is_cut_short=len(words) >= MAX_STARTING)
+        starts = starts_of(token)
+        prefixed = [] if self.exact else [prefix + start for prefix in _PREFIXES for start in starts if len(start) > 1]
+        found = [
+            [word for start in some for word in self.vocabulary.starting_with(start)] for some in (prefixed, starts)
+        ]
+        slot = dict.fromkeys(found[0], _SAME_STEM) | dict.fromkeys([*starts, *found[1]], 1.0)
+        reading = starts[0] if token.kind is letters.Kind.FOREIGN and len(starts) > 1 else ""
+        return Term([Variant((slot,))], (), reading, is_cut_short=max(map(len, found)) >= MAX_STARTING)
 
     def _occurs(self, keys: Sequence[str]) -> bool:
         if not all(map(self.vocabulary.frequency, keys)):
