@@ -29,6 +29,7 @@ def test_a_spreadsheet_has_a_row_for_each_match(get, site):
         "Ethiopian date": "30 Yekatit 2016 EC",
         "Match": "የቡና ዋጋ",
         "Kind of match": "exact",
+        "Note": "Machine transcripts contain mistakes. Listen before you quote.",
         "Link": f"{site}/r/{id_of('farming')}?t=61.5",
     }
     assert {column: found[0][column] for column in expected} == expected

@@ -145,4 +145,5 @@ def test_a_search_has_a_preview(get):
     page = get("/", q="መርካቶ", lang="en")
     assert page.value("[property='og:title']", "content") == "መርካቶ"
     assert "መርካቶ የቡና ዋጋ" in page.value("[property='og:description']", "content")
+    assert page.value("[property='og:description']", "content").endswith("Listen before you quote.")
     assert get(page.value("[property='og:image']", "content")).body.startswith(b"\x89PNG")

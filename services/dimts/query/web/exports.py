@@ -20,7 +20,7 @@ _FEED_ITEMS = 30
 _COLUMNS = (
     *("column_title", "source", "column_date", "column_ethiopian_date", "column_matches", "column_time"),
     *("column_before", "column_match", "column_after", "column_kind", "column_confidence"),
-    *("column_link", "publisher"),
+    *("column_link", "publisher", "column_note"),
 )
 
 
@@ -61,10 +61,10 @@ def _rows(visit: Visit, result: Result, partial: bool) -> Iterator[list[str]]:
         dates = [(day := day_of(recording.published_at)).isoformat(), language.ethiopian(day)]
     about = [language.title(recording), recording.source_name, *dates, str(len(result.match_starts_ms))]
     caveats = [name for name, holds in (("partial", partial), ("far-apart", result.far_apart)) if holds]
-    publisher = publisher_url(recording)
+    ending = [publisher_url(recording), language("footer")]
     for match in result.matches:
         found = [clock(match.start_ms, with_hours=True), match.before, match.text, match.after]
         judged = [" ".join([match.kind, *caveats]), f"{match.confidence:.0%}"]
-        yield [*about, *found, *judged, visit.absolute(recording_path(recording, match.start_ms)), publisher]
+        yield [*about, *found, *judged, visit.absolute(recording_path(recording, match.start_ms)), *ending]
     if not result.matches:
-        yield [*about, "", "", "", "", "title", "", visit.absolute(recording_path(recording)), publisher]
+        yield [*about, "", "", "", "", "title", "", visit.absolute(recording_path(recording)), *ending]

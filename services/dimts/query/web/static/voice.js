@@ -57,7 +57,9 @@ async function searchByVoice() {
   if (!heard) return say("nothing");
   say("");
   form.elements.q.value = heard;
-  form.addEventListener("formdata", ({ formData }) => formData.set("spoken", "1"), { once: true });
+  // The words may have been misheard, so less certain matches are wanted too.
+  const widen = ({ formData }) => ["spoken", "more"].forEach((name) => formData.set(name, "1"));
+  form.addEventListener("formdata", widen, { once: true });
   form.requestSubmit();
 }
 
