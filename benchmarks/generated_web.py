@@ -103,7 +103,7 @@ class Web:
         self._asked_at[host] = now
         if self.shape.sitemap_addresses and path not in ("/", "/robots.txt", "/sitemap.xml"):
             return
-        if chance < 6 and (host, path) not in self._failed_once:
+        if chance < 6 and not self.shape.sitemap_addresses and (host, path) not in self._failed_once:
             self._failed_once.add((host, path))
             reply = _reply(503 if chance % 2 else 500, b"") if chance else None
         else:
@@ -133,6 +133,8 @@ class Web:
             case "audio":
                 self.downloads[host, str(number)] += 1
                 return _reply(200, f"ID3\3{host} {number}".encode() + bytes(20_000), "audio/mpeg")
+            case "" if self.shape.sitemap_addresses:
+                return _reply(200, b"<html>")
             case "":
                 return self._page('<a href="/calendar/0">ቀን</a>' if host % 10 == 0 else "")
             case "topic":

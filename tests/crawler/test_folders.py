@@ -15,7 +15,7 @@ from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State
 from dimts.crawler import intake
-from dimts.crawler.local import files
+from dimts.crawler.local import files, turn
 from dimts.crawler.local.details import Details
 from dimts.crawler.local.estimate import estimate
 from dimts.crawler.local.lists import sources_in
@@ -104,6 +104,41 @@ def test_a_file_that_changes_replaces_its_recording(store, archive):
         put(archive, "a.wav", data=data)
         crawl(store, archive / "a.wav")
     assert {one.size_bytes: one.state for one in recordings(store)} == {1644: State.REFUSED, 1844: State.FOUND}
+
+
+@pytest.mark.parametrize("keep", [os.rename, shutil.copy])
+@pytest.mark.parametrize("batch_seconds", [0, 60])
+def test_a_programme_that_lives_on_under_another_name_is_not_replaced(store, archive, monkeypatch, keep, batch_seconds):
+    monkeypatch.setattr(turn, "take_files", lambda *given, seconds: files.take_files(*given, batch_seconds))
+    put(archive, "today.wav")
+    monday = crawl(store, archive)["today"]
+    keep(archive / "today.wav", archive / "monday.wav")
+    if keep is shutil.copy:
+        crawl(store, archive)
+    put(archive, "today.wav", data=sound("tuesday", 900))
+    os.utime(archive / "monday.wav")  # so that it is looked at last
+    crawl(store, archive)
+    after = store.find(Recording, monday.id)
+    assert (after.state, after.local_path, after.version <= monday.version + 1) == (
+        State.FOUND,
+        str(archive / "monday.wav"),
+        True,
+    )
+    assert len(recordings(store)) == 2
+
+
+def test_a_file_that_never_stops_growing_is_left_for_later(store, archive, monkeypatch):
+    def growing(path):
+        path.write_bytes(path.read_bytes() + b"more")
+        return "part"
+
+    put(archive, "on air.wav")
+    with monkeypatch.context() as patch:
+        patch.setattr(intake, "content_id", growing)
+        patch.setattr(files, "_LOOK_SECONDS", 0)
+        assert not crawl(store, archive)
+    assert fate(store, archive / "on air.wav").reason == "it is still being written"
+    assert crawl(store, archive)
 
 
 @pytest.mark.parametrize("leaves_mount_point", [False, True])

@@ -78,6 +78,37 @@ def test_a_removed_site_stays_out_until_it_is_accepted(store, site, other):
     assert [one.state for one in crawl(store, site.url + "/am/").values()] == [State.FOUND]
 
 
+def test_an_address_with_a_query_removes_one_page_and_not_its_site(store, site):
+    site["/"], site["/?p=1"], site["/?p=2"] = links("?p=1", "?p=2"), links("1.mp3"), links("2.mp3")
+    crawl(store, site.url)
+    with pytest.raises(NotFoundError):
+        removal.remove(store, site.url + "/?p=3")
+    assert removal.remove(store, site.url + "/?p=1") == 1
+    crawl(store, site.url)
+    assert [one.source_url for one in store.every(Recording, {"state": State.FOUND})] == [site.url + "/2.mp3"]
+
+
+def test_a_lower_share_brings_back_what_it_would_have_kept(store, site):
+    site["/"] = "<a href=a.mp3>half</a><a href=b.mp3>little</a>"
+    found = crawl(store, site.url)
+    settle(store, found["half"], state=State.REFUSED, amharic_share=0.5)
+    settle(store, found["little"], state=State.REFUSED, amharic_share=0.1)
+    found = crawl(store, site.url, min_amharic_share=0.4)
+    assert {title: one.state for title, one in found.items()} == {"half": State.FOUND, "little": State.REFUSED}
+
+
+def test_a_part_of_a_folder_can_be_removed_and_let_back_in(store, tmp_path):
+    for name in ("in/kept/a.wav", "in/secret/b.wav", "in/secretary/c.wav"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_bytes(sound(name))
+    crawl(store, tmp_path / "in")
+    assert removal.remove(store, str(tmp_path / "in/secret")) == 1
+    (tmp_path / "in/secret/d.wav").write_bytes(sound("d"))
+    assert sorted(crawl(store, tmp_path / "in")) == ["a", "b", "c"]
+    assert repair.accept(store, str(tmp_path / "in/secret")) == 1
+    assert [one.state for one in crawl(store, tmp_path / "in").values()] == [State.FOUND] * 4
+
+
 @pytest.mark.parametrize("action", [removal.remove, repair.accept, repair.retry, status.explain, sources.pause_source])
 def test_an_unknown_name_is_an_error(store, action):
     with pytest.raises(NotFoundError):

@@ -4,12 +4,16 @@ import base64
 import json
 import socket
 import threading
+import time
 from itertools import pairwise
 
 import pytest
+from msgspec.structs import replace
 
 from dimts.core.admin import status
 from dimts.core.admin.sources import list_sources
+from dimts.core.domain.host import Host
+from dimts.core.domain.record import Stage
 from dimts.crawler.web.pace import Pace
 from dimts.crawler.web.robots import Robots, robots_text
 from support.sites import answer, crawl, fate, in_turn, links, recordings, redirect
@@ -97,6 +101,22 @@ def test_not_even_adding_again_cuts_a_long_retry_after_short(store, site):
         crawl(store, site.url)
     assert site.paths == ["/robots.txt", "/"]
     assert "asked us to wait" in status.overview(store).postponed.examples[0].reason
+
+
+def test_a_long_crawl_delay_is_waited_out_in_sight(store, site):
+    site["/robots.txt"], site["/"] = "User-agent: *\nCrawl-delay: 3600", links("a.mp3")
+    for _ in range(2):
+        crawl(store, site.url)
+    assert status.overview(store).postponed.examples[0].reason == "robots.txt asks for 3600 seconds between requests"
+    assert site.paths == ["/robots.txt"]
+
+    def an_hour_later(host):
+        current = {"http": (time.time(), host.robots["http"][1])}
+        return replace(host, rest_until=1, robots=current).queued(Stage.CRAWL)
+
+    store.update(Host, f"127.0.0.1:{site.port}", an_hour_later)
+    crawl(store)
+    assert site.paths == ["/robots.txt", "/"]
 
 
 def test_the_pace_slows_at_once_and_recovers_by_degrees(monkeypatch):

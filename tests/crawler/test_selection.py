@@ -30,8 +30,10 @@ def test_a_crawl_stays_under_its_seed_but_takes_audio_from_anywhere(store, site,
 
 def test_two_sections_of_one_host_do_not_hide_each_others_pages(store, site):
     site["/a/"] = site["/b/"] = links("/a/1", "/b/1")
-    site["/a/1"], site["/b/1"] = programme("a"), programme("b")
-    assert sorted(crawl(store, site.url + "/a/", site.url + "/b/")) == ["a", "b"]
+    site["/sitemap.xml"] = "<urlset><url><loc>/a/2</loc></url><url><loc>/b/2</loc></url></urlset>"
+    for page in ("/a/1", "/a/2", "/b/1", "/b/2"):
+        site[page] = programme(page.replace("/", ""))
+    assert sorted(crawl(store, site.url + "/a/", site.url + "/b/")) == ["a1", "a2", "b1", "b2"]
 
 
 def test_a_seed_that_redirects_takes_the_crawl_along(store, site, other):

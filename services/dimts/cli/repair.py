@@ -94,7 +94,7 @@ def index_waiting(store: "Store", data: Path, which: "Where") -> None:
 
     async def work() -> None:
         worker = asyncio.create_task(Worker(store, Indexer(store, TantivyIndex(data / "index"))).run())
-        where = {"stage": Stage.INDEX, "dead": False, **which}
+        where: dict[str, str | float] = {"stage": Stage.INDEX, "dead": False, **which}
         try:
             while not worker.done() and await asyncio.to_thread(store.recordings.scan, where, limit=1):
                 await asyncio.wait([worker], timeout=0.1)

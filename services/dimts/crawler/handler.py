@@ -1,6 +1,7 @@
 """The crawl stage: a worker leases a host, or a local source, and takes a turn at it."""
 
 import asyncio
+import sys
 from collections.abc import Callable
 
 from aiohttp.abc import AbstractResolver
@@ -27,6 +28,7 @@ class Crawler:
 
     def __init__(self, store: Store, limits: Limits | None = None, resolver: AbstractResolver | None = None) -> None:
         limits = limits or Limits()
+        _allow_open_files(8 * limits.connections)
         self.concurrency = limits.connections
         self.gate = Gate(store, limits)
         self._web = Web(store, limits, self.gate, resolver)
@@ -47,3 +49,15 @@ class Crawler:
 
     async def close(self) -> None:
         await self._web.close()
+
+
+def _allow_open_files(count: int) -> None:
+    """A terminal on macOS starts with 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (count if hard == resource.RLIM_INFINITY else min(count, hard), hard)
+            )

@@ -30,7 +30,7 @@ def _woken(host: Host, source_ids: Collection[str], insist: bool) -> Host:
         outdated = {scheme: (0.0, text) for scheme, (_, text) in host.robots.items()}  # its Crawl-delay still holds
         host = replace(host, robots=outdated, attempts=min(host.attempts, 1), dead=False)
         if not host.asked_to_rest:
-            host = replace(host, rest_until=0, trouble="", postponements=0)
+            host = replace(host, rest_until=0, trouble="", postponements=0, penalty_seconds=0)
     is_queued = host.stage == Stage.CRAWL and not host.lease and host.due <= max(now, host.rest_until)
     if is_queued and set(source_ids) <= set(host.source_ids):
         return host

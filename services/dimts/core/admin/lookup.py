@@ -55,13 +55,21 @@ def id_of(location: str) -> str:
     return urls.address_id(location) if is_web(location) else urls.file_id(location)
 
 
-def place_of(location: str) -> str:
-    """Starts with the scope of every site, section or folder that holds it."""
-    return urls.place_of(location) if is_web(location) else os.path.join(location, "")
+def scope_named(location: str) -> str:
+    """All that lies under a path. An address with a query, such as `/?p=1`, names one page and nothing under it."""
+    return urls.address_id(location) if is_web(location) and urls.split(location)[3] else _place_of(location)
+
+
+def is_within(location: str, scope: str) -> bool:
+    return _place_of(location).startswith(scope) if scope.endswith(("/", os.sep)) else id_of(location) == scope
 
 
 def ban_on(location: str, bans: Iterable[Ban]) -> Ban | None:
-    return next((ban for ban in bans if place_of(location).startswith(ban.scope)), None)
+    return next((ban for ban in bans if is_within(location, ban.scope)), None)
+
+
+def _place_of(location: str) -> str:
+    return urls.place_of(location) if is_web(location) else os.path.join(location, "")
 
 
 def source_named(store: Store, name: str) -> Source | None:

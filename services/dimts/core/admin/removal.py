@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from dimts.core.admin.lookup import find_recording, locate, place_of, update_all
+from dimts.core.admin.lookup import find_recording, is_within, locate, scope_named, update_all
 from dimts.core.admin.repair import is_banned
 from dimts.core.admin.sources import forget_source
 from dimts.core.domain import keys
@@ -31,12 +31,12 @@ def remove(store: Store, name: str, reason: str = "") -> int:
     if recording := find_recording(store, name):
         return update_all(store, Recording, [recording], removed)
     named = store.find(Source, name)
-    scope = place_of(named.location if named else locate(name))
-    sources = {source.id for source in store.every(Source, {}) if place_of(source.location).startswith(scope)}
+    scope = scope_named(named.location if named else locate(name))
+    sources = {source.id for source in store.every(Source, {}) if is_within(source.location, scope)}
     pages = [
         address.id
         for address in store.every(Address, {})
-        if address.outcome != Outcome.NEW and (address.source_id in sources or place_of(address.url).startswith(scope))
+        if address.outcome != Outcome.NEW and (address.source_id in sources or is_within(address.url, scope))
     ]
     ban = Ban(id=short_id(scope), scope=scope, reason=reason, source_ids=tuple(sources))
     if not (sources or pages or any(is_banned(one, ban) for one in store.every(Recording, {}))):

@@ -15,7 +15,7 @@ from dimts.core.admin.lookup import (
     followed,
     id_of,
     locate,
-    place_of,
+    scope_named,
     source_named,
     update_all,
 )
@@ -57,13 +57,14 @@ def accept(store: Store, name: str) -> int:
             return 1
         store.update(Recording, recording.id, _no_longer_doubtful)
         return 0
-    if not (ban := store.find(Ban, short_id(place_of(locate(name))))):
+    if not (ban := store.find(Ban, short_id(scope_named(locate(name))))):
         raise NotFoundError(f"{name} is neither a recording nor a removed site; `dimts status` lists what was refused")
-    removed = (one for one in store.every(Recording, {"state": State.REMOVED}) if is_banned(one, ban))
+    removed = [one for one in store.every(Recording, {"state": State.REMOVED}) if is_banned(one, ban)]
     update_all(store, Recording, removed, _readmitted)
     store.blobs.delete(keys.ban(ban.id))
     delete_all(store, Ban, [ban])
-    return 0
+    # Those of a source that is still followed come back by themselves.
+    return restart(store, store.catalog.table(Address).get([one.address_id for one in removed]).values())
 
 
 def restart(store: Store, addresses: Iterable[Address]) -> int:

@@ -47,6 +47,8 @@ def add_source(store: Store, location: str, options: CrawlOptions) -> Source:
     seed = Address(id=source.id, url=location, host=host, source_id=source.id, named=True)
     if before:
         _look_again(store, source, is_wider=_reach(before.options) != _reach(options))
+    if before and source.min_amharic_share(named=False) < before.min_amharic_share(named=False):
+        _judge_again(store, source)
     if not store.submit(seed):
         store.update(Address, seed.id, lambda now: _as_seed(now, seed))
     wake(store, {one: [source.id] for one in [host, *_hosts_with_work(store, source)]}, insist=True)
@@ -120,6 +122,16 @@ def _look_again(store: Store, source: Source, *, is_wider: bool) -> None:
     update_all(store, Address, addresses_of(store, source.id, Outcome.READ), again)
     set_aside = addresses_of(store, source.id, Outcome.FAILED, Outcome.SKIPPED, Outcome.NEEDS_PLATFORMS)
     restart(store, (address for address in set_aside if is_wider or address.due < NEVER))
+
+
+def _judge_again(store: Store, source: Source) -> None:
+    """Fetch again what was refused under a stricter rule and would pass this one."""
+    least = source.min_amharic_share(named=False)
+    refused = store.every(Recording, {"source_id": source.id, "state": State.REFUSED})
+    ids = [
+        one.address_id for one in refused if one.amharic_share and least <= one.amharic_share < one.min_amharic_share
+    ]
+    restart(store, store.catalog.table(Address).get(ids).values())
 
 
 def _hosts_with_work(store: Store, source: Source) -> Iterator[str]:

@@ -203,6 +203,8 @@ def _of_recording(recording: Recording) -> Account:
         state, reason = f"waiting {_WAITS.get(recording.stage, '')}".strip(), recording.failure
     elif recording.doubtful and recording.state == State.SEARCHABLE:
         reason = "kept, though it may not be Amharic"
+    elif recording.damaged_packets and recording.state == State.SEARCHABLE:
+        reason = f"{recording.damaged_packets:,} of its packets were damaged and left out"
     return Account(
         location=recording.local_path or recording.source_url,
         state=state,

@@ -16,6 +16,7 @@ class Host(Record, frozen=True, kw_only=True):
     wakes: int = 0  # raised by whoever queues work here, so that a worker that is just finishing looks again
     # For each scheme: when robots.txt was read, and what it said
     robots: dict[str, tuple[float, str]] = field(default_factory=dict)
+    penalty_seconds: float = 0.0  # the gap that its recent trouble has earned it
     rest_until: float = 0.0  # no request before this
     asked_to_rest: bool = False  # by Retry-After, which not even the operator cuts short
     trouble: str = ""  # why it rests

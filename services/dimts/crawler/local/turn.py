@@ -59,12 +59,8 @@ class LocalTurn:
             rescan_at = time.time() + max(self._limits.rescan_seconds, 20 * (time.monotonic() - started_at))
             if fault or not is_file:
                 outcome = Outcome.FAILED if fault else Outcome.READ
-                self._addresses.swap(
-                    [replace(root.forgotten().resting(outcome, fault, until=rescan_at), checked_at=time.time())]
-                )
-        settle_seconds = (
-            min(self._limits.settle_seconds, 2 * _ASKED_SETTLE_SECONDS) if is_asked else self._limits.settle_seconds
-        )
+                listed = root.forgotten().resting(outcome, fault, until=rescan_at)
+                self._addresses.swap([replace(listed, checked_at=time.time())])
         while time.time() < rescan_at + 10 * self._limits.rescan_seconds:
             source = self._store.find(Source, source_id)
             if not source or source.paused:
@@ -74,7 +70,7 @@ class LocalTurn:
                 return
             if not (batch := waiting_in(self._store, source_id, Lane.DOWNLOADS, source_id, 64)):
                 break
-            take_files(self._store, source, batch, settle_seconds, seconds=1)
+            take_files(self._store, source, batch, seconds=1)
             yield True
         self._next_at = min(rescan_at, next_due(self._store, source_id, Lane.DOWNLOADS, source_id))
 

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from msgspec.structs import replace
 
+from dimts.core.admin.status import PATIENCE_SECONDS
 from dimts.core.domain import urls
 from dimts.core.domain.errors import DimtsError, PermanentError, TransientError
 from dimts.core.domain.host import Host
@@ -37,6 +38,7 @@ class PostponedError(DimtsError):
 class Access:
     def __init__(self, store: Store, client: Client, limits: Limits, host: Host) -> None:
         self.pace = client.pace(host.id, 0)
+        self.pace.penalty_seconds = host.penalty_seconds
         self._store = store
         self._client = client
         self._limits = limits
@@ -67,10 +69,10 @@ class Access:
 
     @asynccontextmanager
     async def get(self, url: str, headers: Mapping[str, str]) -> AsyncIterator[Reply]:
-        if self.postponement:
-            raise self.postponement
+        self._check_patience()
         if not (await self.rules(url)).allows(url):
             raise DisallowedError("robots.txt does not allow it")
+        self._check_patience()
         try:
             async with self._client.get(url, self.pace, self._contact, headers) as reply:
                 yield reply
@@ -85,10 +87,20 @@ class Access:
             raise
         self._strains, self.has_answered = 0, True
 
+    def _check_patience(self) -> None:
+        """A long Crawl-delay is waited out between turns, where the operator can see it."""
+        wait_seconds, gap_seconds = self.pace.wait_seconds(), self.pace.least_seconds
+        if not self.postponement and wait_seconds > PATIENCE_SECONDS and gap_seconds > self._delay_seconds:
+            raise PostponedError(f"robots.txt asks for {gap_seconds:g} seconds between requests", wait_seconds)
+        if self.postponement:
+            raise self.postponement
+
     def _slow_down(self, error: StrainError) -> None:
         self.pace.strained()
         if error.retry_after_seconds:
-            self.postponement = PostponedError(f"{error} and asked us to wait", error.retry_after_seconds)
+            self.postponement = PostponedError(
+                f"{error} and asked us to wait", max(error.retry_after_seconds, self.pace.least_seconds)
+            )
 
     def _set_pace(self) -> None:
         self.pace.least_seconds = max(

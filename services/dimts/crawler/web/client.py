@@ -7,12 +7,14 @@ import time
 import urllib.request
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from functools import cache
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import IO
 from weakref import WeakValueDictionary
 
 import aiohttp
+import certifi
 from aiohttp.abc import AbstractResolver
 from yarl import URL
 
@@ -168,13 +170,22 @@ class Client:
     def _session(self, resolver: AbstractResolver) -> aiohttp.ClientSession:
         limits = self._limits
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, resolver=resolver, ttl_dns_cache=300, keepalive_timeout=4),
+            connector=aiohttp.TCPConnector(
+                limit=0, resolver=resolver, ttl_dns_cache=300, keepalive_timeout=4, ssl=_tls()
+            ),
             timeout=aiohttp.ClientTimeout(sock_connect=limits.connect_seconds, sock_read=limits.silence_seconds),
             headers={"Accept": "*/*", "Accept-Language": "am, *;q=0.5"},
             cookie_jar=aiohttp.DummyCookieJar(),
             middlewares=[_without_second_try],
             max_field_size=65_536,  # some content security policies are this long
         )
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())  # Python on macOS comes with no authorities of its own
+    return context
 
 
 async def _without_second_try(

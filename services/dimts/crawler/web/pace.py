@@ -1,6 +1,7 @@
 """How long to wait between two requests to one host."""
 
 import asyncio
+import math
 import time
 
 _FIRST_PENALTY_SECONDS = 0.25
@@ -13,7 +14,7 @@ class Pace:
 
     def __init__(self, least_seconds: float) -> None:
         self.least_seconds = least_seconds
-        self._penalty_seconds = 0.0
+        self.penalty_seconds = 0.0
         self._ended_at = time.monotonic()  # whoever had the host before us may only just have let go
         self._lock = asyncio.Lock()
 
@@ -30,15 +31,19 @@ class Pace:
         self._ended_at = time.monotonic()
         self._lock.release()
 
+    def rested(self) -> None:
+        """The gap is known to have passed already."""
+        self._ended_at = -math.inf
+
     def wait_seconds(self) -> float:
-        return self._ended_at + max(self.least_seconds, self._penalty_seconds) - time.monotonic()
+        return self._ended_at + max(self.least_seconds, self.penalty_seconds) - time.monotonic()
 
     def answered(self, latency_seconds: float) -> None:
         """Speed up by degrees, and give a slow host as long to rest as it took."""
         slowness = latency_seconds if latency_seconds > _SLOW_SECONDS else 0
-        self._penalty_seconds = min(_MAX_PENALTY_SECONDS, max(slowness, self._penalty_seconds / 2))
+        self.penalty_seconds = min(_MAX_PENALTY_SECONDS, max(slowness, self.penalty_seconds / 2))
 
     def strained(self) -> None:
         """Slow down at once. Error pages come quickly, so their latency is no sign of health."""
-        doubled = 2 * max(self._penalty_seconds, self.least_seconds)
-        self._penalty_seconds = min(_MAX_PENALTY_SECONDS, max(_FIRST_PENALTY_SECONDS, doubled))
+        doubled = 2 * max(self.penalty_seconds, self.least_seconds)
+        self.penalty_seconds = min(_MAX_PENALTY_SECONDS, max(_FIRST_PENALTY_SECONDS, doubled))

@@ -16,7 +16,7 @@ class Robots:
         self._is_empty = not text.strip()
         self.sitemaps = list(self._rules.sitemaps)
         delay = self._rules.crawl_delay(agent) or 0
-        self.delay_seconds = min(delay, KEEP_SECONDS) if math.isfinite(delay) else 0
+        self.delay_seconds = min(delay, KEEP_SECONDS / 4) if math.isfinite(delay) else 0
 
     def allows(self, url: str) -> bool:
         return self._is_empty or self._rules.can_fetch(url, self._agent)

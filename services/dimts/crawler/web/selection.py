@@ -154,7 +154,8 @@ def _heard(page: Address, source: Source, document: Document, link: Link) -> Fou
 
 def _address(link: Link, page: Address, lead: Lead, depth: int) -> Address:
     return Address(
-        id=link.id,
+        # Each source reads a site's sitemap for itself, to pick out its own section.
+        id=short_id(link.id + page.source_id, 24) if link.role is Role.SITEMAP else link.id,
         url=link.url,
         host=urls.host_of(link.url),
         source_id=page.source_id,

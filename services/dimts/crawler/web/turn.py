@@ -46,6 +46,9 @@ class Turn:
 
     async def run(self) -> Callable[[Host], Host]:
         ends_at = time.monotonic() + _TURN_SECONDS
+        if self._host.asked_to_rest:  # a rest that was asked for includes the gap, but counts only once
+            await asyncio.to_thread(self._web.store.update, Host, self._host.id, _awake)
+            self._access.pace.rested()
         try:
             while (look := await asyncio.to_thread(self._look)).batch and time.monotonic() < ends_at:
                 await self._work_through(look)
@@ -60,7 +63,7 @@ class Turn:
         try:
             for address in look.batch:
                 if ban := ban_on(address.url, look.bans):
-                    visits.append(Visit(address.resting(Outcome.SKIPPED, ban.reason)))
+                    visits.append(Visit(address.resting(Outcome.SKIPPED, ban.reason, until=time.time() + 7 * DAY)))
                     continue
                 visits.append(await self._visitor.visit(address, look.sources[address.source_id]))
                 if self._access.postponement:
@@ -114,4 +117,8 @@ class Turn:
 
     def _remembered(self, host: Host, postponements: int) -> Host:
         learnt = replace(host, barren=self._selector.barren, sections=self._selector.sections)
-        return replace(learnt, postponements=postponements, trouble="", rest_until=0, asked_to_rest=False)
+        return replace(_awake(learnt), postponements=postponements, penalty_seconds=self._access.pace.penalty_seconds)
+
+
+def _awake(host: Host) -> Host:
+    return replace(host, trouble="", rest_until=0, asked_to_rest=False)

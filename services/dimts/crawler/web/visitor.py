@@ -41,6 +41,8 @@ log = logging.getLogger(__name__)
 _LARGE_BYTES = 200_000  # a larger document waits on disk, and is read in a thread
 _MANY_LINKS = 500
 _MAX_BREAKS = 20
+_MAX_WAITS = 10
+_INHERITED = ("source_id", "lead", "named", "accepted_id", "guessed", "suspect", "urgent", "depth", "page_number")
 
 
 class Visitor:
@@ -131,12 +133,11 @@ class Visitor:
         head = await reply.head()
         if address.role is Role.CAPTIONS:
             return False
-        reason = "not audio: it is a web page or XML" if head.startswith((b"<!", b"<?", b"<h")) else why_not_media(head)
-        if not reason:
+        if not (reason := why_not_media(head)):
             if "noindex" in reply.wishes:
                 raise SkippedError(NOINDEX)
             return True
-        role = role_of(address.url) or Role.PAGE if address.named and address.role is Role.PAGE else address.role
+        role = (address.named and address.role is Role.PAGE and role_of(address.url)) or address.role
         if may_be_document(head, reply.header("Content-Type"), address.url, role):
             return False
         is_missed = address.role is Role.AUDIO or address.named or address.hub
@@ -163,7 +164,7 @@ class Visitor:
 
     async def _taken(self, address: Address, source: Source, download: Download) -> Visit:
         taken = await asyncio.to_thread(take_download, self._store, address, source, download.path)
-        return Visit(_with_audio(taken, taken.outcome))
+        return Visit(_with_audio(taken))
 
     async def _from_platform(self, address: Address, source: Source, download: Download) -> Visit:
         if not source.options.video_platforms:
@@ -262,15 +263,11 @@ class Visitor:
 
     def _to_try_again(self, address: Address, error: TransientError) -> Address:
         attempts = address.attempts + 1
-        if attempts >= self._limits.attempts and not (
-            isinstance(error, StrainError) and error.retry_after_seconds and attempts < 10
-        ):
+        was_asked_to_wait = isinstance(error, StrainError) and error.retry_after_seconds
+        if attempts >= (_MAX_WAITS if was_asked_to_wait else self._limits.attempts):
             return schedule.after_failing(address, str(error), may_mend=True)
         due = time.time() + self._limits.first_retry_seconds * 2 ** min(address.attempts, 3)
         return replace(address.waiting(due), attempts=attempts, reason=str(error))
-
-
-_INHERITED = ("source_id", "lead", "named", "accepted_id", "guessed", "suspect", "urgent", "depth", "page_number")
 
 
 class _UselessError(SkippedError):
@@ -283,7 +280,7 @@ def _contents(body: IO[bytes]) -> bytes:
 
 
 def _unchanged(address: Address) -> Visit:
-    return Visit(_with_audio(address, address.outcome)) if address.recording_id else Visit(address, was_read=True)
+    return Visit(_with_audio(address)) if address.recording_id else Visit(address, was_read=True)
 
 
 def _skipped(address: Address, error: SkippedError, until: float = NEVER) -> Address:
@@ -292,10 +289,11 @@ def _skipped(address: Address, error: SkippedError, until: float = NEVER) -> Add
     return address.resting(Outcome.SKIPPED, str(error), until=until)
 
 
-def _with_audio(address: Address, outcome: Outcome) -> Address:
+def _with_audio(address: Address) -> Address:
     """Audio that the operator named may be replaced, as `latest.mp3` is, and is looked at again if that is free."""
     is_watched = address.named and bool(address.etag or address.last_modified)
-    return address.resting(outcome, address.reason, until=time.time() + schedule.HOUR if is_watched else NEVER)
+    outcome = (address.outcome, address.reason) if address.outcome == Outcome.DUPLICATE else (Outcome.RECORDED, "")
+    return address.resting(*outcome, until=time.time() + schedule.HOUR if is_watched else NEVER)
 
 
 def _conditions(address: Address) -> dict[str, str]:
