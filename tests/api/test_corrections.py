@@ -19,7 +19,7 @@ from dimts.core.domain.transcript import Origin, Word
 from dimts.core.runtime.api.keys import Role, create_key
 from dimts.core.speech.captions import write_srt
 from dimts.core.speech.manifest import read_manifest
-from support.collection import timed, written
+from support.collection import id_of, timed, written
 from support.media import loud_from
 from support.serving import NEWS, NEWS_ID, served
 
@@ -47,6 +47,17 @@ def test_unchanged_words_keep_their_times_and_the_new_word_takes_the_old_ones(co
     assert (collection.store.transcript(NEWS_ID).text, made.changes) == (FIXED, 2)
     assert all(after[word] == place for word, place in before.items() if word != "የቡና")
     assert after["የጤፍ"] == pytest.approx(before["የቡና"], abs=250)
+
+
+def test_the_pages_downloads_come_back_unchanged(collection):
+    before = places(collection.store)
+    with served(collection) as api:
+        text, srt, vtt = (api.get(f"/r/{NEWS_ID}/transcript.{suffix}").body for suffix in ("txt", "srt", "vtt"))
+    for content in (text, text.replace(b"\n", b"\r\n"), text.replace(b"\n\n", b"\n"), srt, vtt):
+        assert replace_transcript(collection.store, NEWS_ID, content).changes == 0
+        assert places(collection.store) == before
+    with pytest.raises(InvalidError, match="another recording"):
+        replace_transcript(collection.store, id_of("market"), text)
 
 
 def test_a_correction_is_found_survives_reprocessing_and_goes_with_its_recording(collection, tmp_path):

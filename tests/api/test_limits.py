@@ -7,12 +7,14 @@ import grpc
 import pytest
 
 from dimts.core.domain.errors import InvalidError, OutageError
+from dimts.core.runtime.api import grpc_server
 from dimts.core.runtime.api.addresses import Proxies
 from dimts.core.runtime.api.gate import Gate
 from dimts.core.runtime.api.keys import Role, create_key, revoke_key
 from dimts.core.runtime.api.refusals import Refusal
 from dimts.query.api import guard
 from dimts.query.api.http import methods
+from dimts.query.api.messages import search_request
 from dimts.query.api.rates import Rates
 from dimts.query.search.searcher import Searcher
 from dimts.v1.search_pb2 import SearchRequest
@@ -149,6 +151,21 @@ def test_clips_that_are_still_arriving_share_a_bounded_memory(api, monkeypatch):
     assert api.ask("POST", "/v1/search/voice", bytes(1001)).refusal == (503, "OVERLOADED")
     for _ in range(2):  # each is refused after it has arrived, and must leave no debt
         assert api.ask("POST", "/v1/search/voice", bytes(1000), page_size=-1).refusal == (400, "INVALID_FIELD")
+
+
+def test_a_call_that_never_sends_its_request_is_ended(api, monkeypatch):
+    monkeypatch.setattr(grpc_server, "_REQUEST_SECONDS", 0.05)
+    over = threading.Event()
+    watch = api.channel.stream_stream("/dimts.v1.SearchService/WatchMatches")
+    try:
+        assert refusal_of(lambda: list(watch(iter(over.wait, True))))[0] == "DEADLINE_EXCEEDED"
+    finally:
+        over.set()
+
+
+@pytest.mark.parametrize(("page_size", "allowed"), [(1, 1000), (0, 100), (100, 10), (10**6, 10)])
+def test_one_request_cannot_ask_for_more_than_a_thousand_matches(page_size, allowed):
+    assert search_request(SearchRequest(page_size=page_size, max_matches=5000)).max_matches == allowed
 
 
 def test_a_deadline_ends_the_call(shared, monkeypatch):

@@ -141,3 +141,5 @@ def test_keys_are_created_listed_and_revoked(store, tmp_path, capsys):
     assert valid_key(store, secret) is None
     with pytest.raises(NotFoundError):
         keys("revoke", "nobody", data=data)
+    with pytest.raises(DimtsError, match="on the server itself"):
+        keys("create", "me", data=data, server="127.0.0.1:50052")

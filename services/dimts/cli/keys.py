@@ -19,6 +19,7 @@ def keys(
     per_minute: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 6000,
     json: Json = False,
     data: Data = DEFAULT_DATA,
+    server: Annotated[str, Parameter(show=False)] = "",
 ) -> None:
     """List, create and revoke API keys. A running server obeys at once.
 
@@ -36,6 +37,10 @@ def keys(
     from dimts.core.backends.embedded import open_store
     from dimts.core.runtime.api.keys import Role, create_key, list_keys, revoke_key
 
+    if server:
+        raise InvalidError(
+            "keys are managed only on the server itself: run this there, without --server or DIMTS_SERVER"
+        )
     if action != "list" and not name:
         raise InvalidError(f"say which key: dimts keys {action} {'NAME' if action == 'create' else 'ID'}")
     secret = ""

@@ -82,7 +82,7 @@ class SearchRequest(_message.Message):
     more_matches: _builtins.bool
     """Admit less certain sound-alikes."""
     max_matches: _builtins.int
-    """Matches given for each recording. 0 means 5. More than 1000 means 1000."""
+    """Matches given for each recording. 0 means 5. It is lowered to at most 1000 divided by the page size."""
     recording_id: _builtins.str
     """Only this recording."""
     min_duration_seconds: _builtins.float

@@ -1,5 +1,7 @@
 """Replaces a transcript with the operator's corrected one."""
 
+import re
+
 import webencodings
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +19,8 @@ from dimts.core.speech.captions import read_captions
 from dimts.core.speech.lattices import spelled_lattice
 
 _HAVE_A_TRANSCRIPT = (State.TRANSCRIBED, State.SEARCHABLE)
+# The page's download opens with the title, the recording's address and a caveat, none of which was said.
+_HEADING = re.compile(r"(?:.*\n){0,4}?https?://\S+/r/(?P<id>[0-9a-f]+)(?:\?\S*)?$(?:\n.+)?", re.MULTILINE)
 _OVERRUN_MS = 10_000  # a last cue often stays up after the sound has ended
 
 
@@ -33,7 +37,7 @@ def correct(store: Store, name: str, content: bytes) -> Correction:
     if recording.state not in _HAVE_A_TRANSCRIPT:
         raise InvalidError(f"the recording has no transcript to correct: its state is {recording.state}")
     try:
-        words, has_times = _read(content)
+        words, has_times = _read(content, recording.id)
     except UnreadableError as error:
         raise InvalidError(str(error)) from error
     if has_times and words[-1].start_ms > recording.duration_ms + _OVERRUN_MS:
@@ -58,14 +62,18 @@ def correct(store: Store, name: str, content: bytes) -> Correction:
     return Correction(recording.id, len(words), changes)
 
 
-def _read(content: bytes) -> tuple[list[Word], bool]:
+def _read(content: bytes, recording_id: str) -> tuple[list[Word], bool]:
     """The words, and whether their times mean anything."""
     try:
         return read_captions(content), True
-    except UnreadableError as error:
-        text = " ".join(webencodings.decode(content, "utf-8")[0].split())
-        if not text:
-            raise UnreadableError("the transcript is empty") from error
+    except UnreadableError:
+        text = "\n".join(line.strip() for line in webencodings.decode(content, "utf-8")[0].strip().splitlines())
         if "-->" in text or text.startswith("{") or "\ufffd" in text:
             raise
-    return read_captions(f"00:00.000 --> 00:00.000\n{text}".encode()), False  # so it is split as a cue's text is
+    if heading := _HEADING.match(text):
+        if heading["id"] != recording_id:
+            raise UnreadableError(f"its heading says that it is the transcript of another recording, {heading['id']}")
+        text = text[heading.end() :]
+    if not (said := " ".join(text.split())):
+        raise UnreadableError("the transcript is empty")
+    return read_captions(f"00:00.000 --> 00:00.000\n{said}".encode()), False  # so it is split as a cue's text is

@@ -8,6 +8,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from dimts.core.domain.recording import Recording
 from dimts.core.domain.transcript import Transcript
 from dimts.core.runtime.api.refusals import invalid
+from dimts.core.runtime.api.tokens import page_size
 from dimts.query.api.links import Links
 from dimts.query.search.values import Order, Result, SearchReply, SearchRequest
 from dimts.v1 import recording_pb2, search_pb2
@@ -16,6 +17,7 @@ _ORDERS = {0: Order.RELEVANCE} | {
     number: Order[name] for name, number in search_pb2.SearchRequest.Order.items() if number
 }
 _LONGEST_SECONDS = 1e9
+_MATCHES_A_PAGE = 1000
 
 
 def search_request(message: search_pb2.SearchRequest) -> SearchRequest:
@@ -28,7 +30,7 @@ def search_request(message: search_pb2.SearchRequest) -> SearchRequest:
         query=message.query,
         page_size=message.page_size,
         page_token=message.page_token,
-        max_matches=message.max_matches,
+        max_matches=min(message.max_matches, _MATCHES_A_PAGE // page_size(message.page_size)),
         order=_ORDERS[message.order],
         exact=message.exact,
         more_matches=message.more_matches,

@@ -48,8 +48,9 @@ class SearchService:
 
     async def search(self, message: pb.SearchRequest, caller: Caller) -> pb.SearchResponse:
         request = messages.search_request(message)
-        reply = await self._gate.run(lambda: self._searcher.search(request))
-        return messages.search_response(reply, self._links(caller))
+        return await self._gate.run(
+            lambda: messages.search_response(self._searcher.search(request), self._links(caller))
+        )
 
     async def search_by_voice(self, message: pb.SearchByVoiceRequest, caller: Caller) -> pb.SearchByVoiceResponse:
         request = messages.search_request(message.search)
@@ -61,8 +62,11 @@ class SearchService:
             clip = await self._listener.hear(message.audio)
         except UnreadableError as error:
             raise Refusal(StatusCode.INVALID_ARGUMENT, "NOT_AUDIO", f"the clip cannot be read: {error}") from error
-        reply = await self._gate.run(lambda: self._searcher.search_spoken(clip, request))
-        return pb.SearchByVoiceResponse(heard=clip.text, search=messages.search_response(reply, self._links(caller)))
+        links = self._links(caller)
+        found = await self._gate.run(
+            lambda: messages.search_response(self._searcher.search_spoken(clip, request), links)
+        )
+        return pb.SearchByVoiceResponse(heard=clip.text, search=found)
 
     async def list_completions(self, message: pb.ListCompletionsRequest, _: Caller) -> pb.ListCompletionsResponse:
         size = page_size(message.page_size)

@@ -25,6 +25,7 @@ from dimts.core.runtime.api.tls import Tls
 Context = grpc.aio.ServicerContext[Any, Any]
 
 _MAX_CALLS = 1000
+_REQUEST_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,8 +122,9 @@ class _Method:
         return caller
 
     async def _only(self, requests: AsyncIterator[bytes]) -> Message:
-        async for request in requests:
-            return self._parsed(request)
+        async with asyncio.timeout(_REQUEST_SECONDS):  # or silent calls could take every place
+            async for request in requests:
+                return self._parsed(request)
         raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "MALFORMED", "the call ended without a request")
 
     def _parsed(self, request: bytes) -> Message:
