@@ -1,6 +1,7 @@
 """Any Transformers CTC model, from a hub or a folder. Needs the `hub` extra."""
 
 import threading
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.transcript import Lattice, Word
 from dimts.core.speech.engine import Scores
 from dimts.core.speech.letter_scores import LetterReader
+from dimts.core.speech.readable import readable
 
 
 class HubEngine:
@@ -39,6 +41,9 @@ class HubEngine:
 
     def read(self, scores: Scores, start_ms: int) -> tuple[list[Word], Lattice]:
         return self._reader.read(scores, start_ms)
+
+    def tidy(self, words: Sequence[Word]) -> list[Word]:
+        return readable(words)
 
     def _scores(self, samples: Samples) -> Scores:
         inputs = self._features(samples, sampling_rate=RATE, return_tensors="pt")

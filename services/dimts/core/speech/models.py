@@ -1,13 +1,11 @@
 """Turns what `--model` names into a recogniser."""
 
-import zlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from dimts.core.domain.errors import InvalidError
 from dimts.core.speech.acoustic import FROZEN, TRAINED, OnnxModel, bundled_model
-from dimts.core.speech.decoder import Decoder
 from dimts.core.speech.engine import Engine, PhonemeEngine
 from dimts.core.speech.language_model import LanguageModel, bundled_language_model
 from dimts.core.speech.recogniser import Recogniser
@@ -29,10 +27,8 @@ def open_engine(
     model = located(model)
     folder = Path(model)
     if model == BUNDLED or (folder / FROZEN).exists() or (folder / TRAINED).exists():
-        language_model = language_model or bundled_language_model()
-        terms = f" + terms-{zlib.crc32(' '.join(favoured).encode()):08x}" if favoured else ""
         acoustic = bundled_model() if model == BUNDLED else OnnxModel(folder)
-        return PhonemeEngine(acoustic, Decoder(language_model, favoured), language_model.name + terms)
+        return PhonemeEngine(acoustic, language_model or bundled_language_model(), favoured)
     if not folder.is_dir() and (folder.is_absolute() or model.startswith((".", "~"))):
         raise InvalidError(f"there is no model folder at {model}")
     try:

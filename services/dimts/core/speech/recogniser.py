@@ -11,7 +11,6 @@ from dimts.core.audio.samples import Samples
 from dimts.core.domain.transcript import Lattice, Transcript
 from dimts.core.speech.engine import Engine, Scores
 from dimts.core.speech.passages import passages
-from dimts.core.speech.readable import readable
 from dimts.core.speech.segments import Segment, find_segments
 
 T = TypeVar("T")
@@ -46,7 +45,7 @@ class Recogniser:
 
         joined = passages(self._in_order(hear, segments), self.engine.frame_ms, self.engine.blank)
         read = list(self._in_order(lambda passage: self.engine.read(passage[1], passage[0]), joined))
-        words = readable([word for said, _ in read for word in said])
+        words = self.engine.tidy([word for said, _ in read for word in said])
         return Transcript(tuple(words), Lattice.joined([lattice for _, lattice in read]), models=self.engine.name)
 
     def close(self) -> None:
