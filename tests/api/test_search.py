@@ -164,13 +164,22 @@ def test_a_removed_recording_says_so_before_the_index_knows(collection):
         assert refusal_of(lambda: api.stub.GetRecording(pb.GetRecordingRequest(id=NEWS_ID))) == ("NOT_FOUND", "REMOVED")
 
 
-def test_any_page_may_call_and_read_errors(api):
+def test_any_page_may_call_a_public_server(shared):
     origin = {"Origin": "https://partner.example"}
     asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization,content-type"}
-    replies = [api.ask("OPTIONS", "/v1/search/voice", None, origin | asking), api.get("/v1/search", origin)]
-    replies.append(api.get("/v1/recordings/none", origin))
+    with served(shared, public_url="https://search.example") as api:
+        replies = [api.ask("OPTIONS", "/v1/search/voice", None, origin | asking), api.get("/v1/search", origin)]
+        replies.append(api.get("/v1/recordings/none", origin))
     assert [reply.status for reply in replies] == [200, 200, 404]
     assert all(reply.headers["access-control-allow-origin"] == "*" for reply in replies)
+
+
+def test_the_sites_that_a_laptops_user_visits_cannot_read_its_collection(api):
+    origins = ["http://localhost:3000", "https://other.example", "http://localhost.other.example", "null"]
+    allowed = [api.get("/v1/search", {"Origin": one}).headers["access-control-allow-origin"] for one in origins]
+    assert allowed == ["http://localhost:3000", None, None, None]
+    hosts = ["localhost:8080", "[::1]", "other.example", "127.0.0.1.other.example"]
+    assert [api.get("/v1/recordings", {"Host": host}).status for host in hosts] == [200, 200, 421, 421]
 
 
 def test_the_operator_can_name_the_only_sites_that_may_call(shared):

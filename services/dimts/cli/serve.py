@@ -44,7 +44,7 @@ class ServeFlags:
     ] = 0
     public_url: Annotated[str, Parameter(help="The address that visitors use, such as https://search.example.")] = ""
     allow_origin: Annotated[
-        tuple[str, ...], Parameter(help="Let only this site's pages call the HTTP API. Repeatable. Default: any.")
+        tuple[str, ...], Parameter(help="Let only this site's pages call the HTTP API. Repeatable.")
     ] = ()
     trusted_proxy: Annotated[
         tuple[str, ...], Parameter(help="An address or network whose X-Forwarded headers are believed. Repeatable.")

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -25,7 +26,7 @@ from dimts.query import web
 from dimts.query.api.guard import PublicGuard
 from dimts.query.api.http.app import PREFIX, api_app
 from dimts.query.api.http.audio import AudioRoutes
-from dimts.query.api.http.edge import Forwarded, PageLimits, Refusals
+from dimts.query.api.http.edge import LOOPBACK, Forwarded, LoopbackOnly, PageLimits, Refusals
 from dimts.query.api.http.errors import headers_of
 from dimts.query.api.service import SearchService
 from dimts.query.api.voice import Listener
@@ -44,10 +45,15 @@ class QueryOptions:
     rate_limit: int  # requests a minute from one address; 0 is none
     clip_seconds: int = 0
     public_url: str = ""
-    origins: tuple[str, ...] = ()  # whose pages may call the API; none means any
+    origins: tuple[str, ...] = ()  # whose pages may call the API; none means any, unless it is private
     proxies: Proxies = field(default_factory=Proxies)
     tls: Tls | None = None
     access_log: bool = False
+
+    @property
+    def is_private(self) -> bool:
+        """Meant for this machine alone, so the sites that its user visits must not read it through the browser."""
+        return bool(re.fullmatch(LOOPBACK, host_and_port(self.host, 0))) and not (self.public_url or self.proxies)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +81,12 @@ async def serving_query(
         warming = asyncio.create_task(_warm_up(searcher))
         stack.callback(warming.cancel)
 
-        api = api_app(service, AudioRoutes(store, guard, cutting, options.clip_seconds), options.origins)
+        origins = options.origins or (() if options.is_private else ("*",))
+        api = api_app(service, AudioRoutes(store, guard, cutting, options.clip_seconds), origins)
         page = Router(web.routes(searcher, store, clip_seconds=options.clip_seconds))
         app = _joined(api, Refusals(PageLimits(page, guard, searching), _busy_page), warming.done)
         app = Forwarded(GZipMiddleware(app, minimum_size=1000, compresslevel=4), options.proxies, options.public_url)
+        app = LoopbackOnly(app) if options.is_private else app
         await stack.enter_async_context(serving_http(app, port, options.tls, access_log=options.access_log))
         stack.callback(methods.watching.stop)
         yield Query(*_addresses(options, port.getsockname()[1]), service, methods.watching.stop)

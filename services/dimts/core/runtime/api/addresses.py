@@ -16,6 +16,9 @@ class Proxies:
         except ValueError as error:
             raise InvalidError(f"a trusted proxy is an address or a network such as 10.0.0.0/8: {error}") from error
 
+    def __bool__(self) -> bool:
+        return bool(self._networks)
+
     def trusts(self, peer: str) -> bool:
         address = _parsed(peer) if self._networks else None
         return address is not None and any(address in network for network in self._networks)

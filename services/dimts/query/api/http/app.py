@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from dimts.core.runtime.api.methods import Service
 from dimts.core.runtime.api.refusals import Refusal
 from dimts.query.api.http.audio import AudioRoutes
-from dimts.query.api.http.edge import Refusals
+from dimts.query.api.http.edge import LOOPBACK, Refusals
 from dimts.query.api.http.errors import error_response
 from dimts.query.api.http.methods import method_routes
 from dimts.query.api.http.openapi import openapi
@@ -22,6 +22,7 @@ PREFIX = "/v1/"
 
 
 def api_app(service: Service, audio: AudioRoutes, origins: Sequence[str]) -> ASGIApp:
+    """With no `origins`, only pages that come from the browser's own machine may call."""
     description = msgspec.json.encode(openapi())
 
     async def describe(_: Request) -> Response:
@@ -41,10 +42,10 @@ def api_app(service: Service, audio: AudioRoutes, origins: Sequence[str]) -> ASG
                 return await error_response(refusal, Allow=allowed)(scope, receive, send)
         raise Refusal(StatusCode.NOT_FOUND, "NO_SUCH_ROUTE", "there is no such route; /v1/openapi.json lists them")
 
-    # By default any page may call: nothing here depends on cookies, and nothing changes the collection.
     return CORSMiddleware(
         Refusals(route, error_response),
-        allow_origins=origins or ["*"],
+        allow_origins=origins,
+        allow_origin_regex=None if origins else f"https?://{LOOPBACK}",
         allow_methods=["GET", "HEAD", "POST"],
         allow_headers=["Authorization", "Content-Type", "Range", "Last-Event-ID"],
         expose_headers=["Retry-After", "Content-Range"],

@@ -1,12 +1,13 @@
 """What stands between the network and the routes: who is asking, at which address, and what a failure may say."""
 
+import re
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, HTTPConnection
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dimts.core.runtime.api.addresses import Proxies
@@ -14,6 +15,7 @@ from dimts.core.runtime.api.gate import Gate
 from dimts.core.runtime.api.methods import Caller, Guard, bearer
 from dimts.core.runtime.api.refusals import Refusal, refusal_for
 
+LOOPBACK = r"(?:localhost|127(?:\.[0-9]{1,3}){3}|\[::1\])(?::[0-9]+)?"  # a host, perhaps with a port
 _CLIENT = "dimts.client"
 
 
@@ -39,6 +41,18 @@ class Forwarded:
         elif self._proxies.trusts(peer) and headers.get("x-forwarded-proto") in ("http", "https"):
             scope["scheme"] = headers["x-forwarded-proto"]
         await self._app(scope, receive, send)
+
+
+class LoopbackOnly:
+    """Refuses a request that names another host: a site can point its own name at 127.0.0.1, and then read it."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._refusal = PlainTextResponse("To serve dimts under this name, start it with --public-url.", 421)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_local = re.fullmatch(LOOPBACK, Headers(scope=scope).get("host", "localhost").lower())
+        await (self._app if is_local else self._refusal)(scope, receive, send)
 
 
 class Refusals:
