@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from dimts.core.domain.spans import Sound, Span
+from dimts.core.speech import bundled
+from dimts.core.speech.sessions import open_session
 from dimts.core.speech.voice_activity import STEP, speech_spans, with_probabilities
 from support.talk import hiss, silence, synthetic_amharic
 
@@ -25,6 +27,11 @@ def test_speech_is_found_at_any_level(gain):
     assert 3500 <= spans[0].start_ms <= 4600
     assert 11_500 <= spans[-1].end_ms <= 12_900
     assert sum(span.end_ms - span.start_ms for span in spans) > 6500
+
+
+def test_a_model_never_sizes_its_threads_from_the_host():
+    options = open_session(bundled.FOLDER / "silero-vad.onnx").get_session_options()
+    assert (options.intra_op_num_threads, options.inter_op_num_threads) == (1, 1)
 
 
 def test_spans_are_padded_and_joined_and_need_a_sure_moment():

@@ -88,9 +88,10 @@ def _is_settled(samples: Sequence[Sample], chunks: int, min_share: float, expect
     spoken = sum(bool(sample.parts) for sample in samples)
     if spoken < min(_FIRST_SAMPLES, max(2, chunks / 2)):
         return False
-    found = estimate(samples, chunks, expected=expected)
     if spoken < _FIRST_SAMPLES:
-        return found.clear_share > 0.97  # hearing the rest of a short recording costs less than a wrong refusal
+        # Hearing the rest of a short recording costs less than a wrong refusal, so only clear Amharic ends early.
+        return all(any(part.clear for part in sample.parts) for sample in samples if sample.parts)
+    found = estimate(samples, chunks, expected=expected)
     if found.share < _TRACE:
         return True
     # A dozen samples that nearly agree show a smaller error than they have; one imagined of each kind mends that.

@@ -77,9 +77,10 @@ def _read_stretch(playback: Path, start_ms: int, end_ms: int) -> Samples:
             if start_ms > _PRE_ROLL_MS:
                 container.seek((start_ms - _PRE_ROLL_MS) * 1000)
             for frame in container.decode(audio=0):
-                first_ms = max(0, round(frame.time * 1000)) if first_ms is None else first_ms
+                at_ms = max(0, round(1000 * (frame.time or 0)))
+                first_ms = at_ms if first_ms is None else first_ms
                 parts += [out.to_ndarray()[0] for out in resampler.resample(frame)]
-                if frame.time * 1000 > end_ms:
+                if at_ms > end_ms:
                     break
         except DAMAGE as error:
             raise UnreadableError("the playback copy is damaged") from error

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import av
 from av.container import InputContainer
@@ -19,6 +20,7 @@ _LONGEST_JITTER_SECONDS = 1.0
 _TAGS = (b"ID3", b"TAG", b"APETAGEX")
 _MAX_FAILED_READS = 100  # in a row; some demuxers fail for ever at one place
 
+Packet: TypeAlias = "av.Packet[av.AudioStream]"
 Frames = list[av.AudioFrame] | None  # of one packet; None if it could not be decoded
 
 
@@ -59,7 +61,7 @@ class SoundFrames:
                 yield Gap(lost)
             yield from frames or ()
 
-    def _packets(self) -> Iterator[av.Packet]:
+    def _packets(self) -> Iterator[Packet]:
         failed_reads = 0
         while failed_reads < _MAX_FAILED_READS:
             try:
@@ -71,7 +73,7 @@ class SoundFrames:
                 self.damaged_packets += not failed_reads
                 failed_reads += 1
 
-    def _decoded(self, packet: av.Packet) -> Frames:
+    def _decoded(self, packet: Packet) -> Frames:
         try:
             frames = self._stream.decode(packet)
         except DAMAGE:
@@ -85,7 +87,7 @@ class _TimelineByClock:
     def __init__(self) -> None:
         self._due = -math.inf  # where the next frame should start
 
-    def seconds_lost_before(self, packet: av.Packet, frames: Frames, seconds: float) -> float:
+    def seconds_lost_before(self, packet: Packet, frames: Frames, seconds: float) -> float:
         start = frames[0].time if frames else None
         late = 0.0 if start is None else start - self._due
         if start is not None and not -_LONGEST_JITTER_SECONDS < late < _LONGEST_HOLE_SECONDS:
@@ -101,7 +103,7 @@ class _TimelineByBytes:
     def __init__(self) -> None:
         self._good_bytes, self._good_seconds = 0, 0.0
 
-    def seconds_lost_before(self, packet: av.Packet, frames: Frames, seconds: float) -> float:
+    def seconds_lost_before(self, packet: Packet, frames: Frames, seconds: float) -> float:
         if frames is not None and (not packet.size or memoryview(packet)[0] == 0xFF):
             self._good_bytes += packet.size
             self._good_seconds += seconds

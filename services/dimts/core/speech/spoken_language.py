@@ -20,7 +20,7 @@ CUTS = bundled.FOLDER / "language-cuts.json"
 
 _RIVAL_WEIGHT = 0.25  # what speaks against Tigrinya also speaks a little against any other language
 _TIGRINYA_CUT = -0.1
-_NATS_PER_PHONEME = 0.4  # for each unit of score beyond a cut; neighbouring n-grams are far from independent
+_NATS_PER_PHONEME = 0.5  # for each unit of score beyond a cut; neighbouring n-grams are far from independent
 _SURE_NATS = 12.0
 _SLOWEST_PHONEMES_PER_SECOND = 3  # the model hears few phonemes in a language that lacks Amharic's
 _NATS_PER_MISSING_PHONEME = 0.15
