@@ -14,7 +14,7 @@ import numpy as np
 from held_out_speech import Heard, arguments, error_rates, hear, held_out_clips, language_model_without
 from rapidfuzz.distance import Levenshtein
 
-from dimts.core.amharic.phonemes import pronounce_words
+from dimts.core.amharic.phonemes import pronounce, pronounce_words
 from dimts.core.amharic.spoken import spell_out
 from dimts.core.speech.acoustic import FRAME_MS
 from dimts.core.speech.decoder import Decoder, Settings
@@ -57,16 +57,24 @@ def tuned(model: LanguageModel, clips: list[Heard], rounds: int, beam: int) -> S
     return best
 
 
-def judged(decoder: Decoder, clips: list[Heard]) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """For each clip: the evidence for each word heard, and whether the word was right."""
+def judged(
+    decoder: Decoder, clips: list[Heard], *, sure_only: bool = False
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """For each clip: the evidence for each word heard, and whether the word was right.
+
+    ALFFA's references were joined into words by a program. `sure_only` leaves out a word that differs only in that.
+    """
     evidence, right = [], []
     for clip in clips:
         reading = decoder.reading(clip.log_probs)
         matches = np.zeros(len(reading.sounds))
         for block in Levenshtein.editops(pronounce_words(spell_out(clip.said)), reading.sounds).as_matching_blocks():
             matches[block.b : block.b + block.size] = 1
-        evidence.append(reading.evidence)
-        right.append(matches)
+        said = pronounce(spell_out(clip.said))
+        doubtful = np.array([sure_only and len(sound) > 6 and sound in said for sound in reading.sounds], bool)
+        kept = (matches == 1) | ~doubtful
+        evidence.append(reading.evidence[kept])
+        right.append(matches[kept])
     return evidence, right
 
 
@@ -83,7 +91,7 @@ def reliability(log_odds: np.ndarray, right: np.ndarray) -> dict[str, object]:
 
 def calibrated(decoder: Decoder, clips: list[Heard]) -> tuple[list[float], dict[str, object]]:
     """Weights fitted on all clips; and figures for every other clip, by weights fitted on the rest."""
-    both = judged(decoder, clips)
+    both = judged(decoder, clips, sure_only=True)
     fitting, (evidence, right) = ([np.concatenate(part[half::2]) for part in both] for half in (0, 1))
     return logistic(*map(np.concatenate, both)).round(2).tolist(), reliability(evidence @ logistic(*fitting), right)
 

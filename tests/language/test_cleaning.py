@@ -37,7 +37,7 @@ def test_a_page_gives_its_amharic_sentences_once():
         ("ዶ/ር አበበ በ 25 ብር ገዙ", "ዶክተር አበበ በሃያ አምስት ብር ገዙ"),
         ("ሰላም፡ዓለም", "ሰላም ዓለም"),
         ("የ ትምህርት ሚኒ\u00adስቴር (MoE)", "የትምህርት ሚኒስቴር"),
-        ("ዠ.ጨ/ፐ ተዘጋ", "ተዘጋ"),
+        ("ዠ/ጨፐጰጨ ተዘጋ", "ተዘጋ"),
     ],
 )
 def test_text_is_written_as_it_is_said(written, said):

@@ -7,6 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from dimts.core.amharic.phonemes import BLANK
+from dimts.core.speech.compiled import kernel, wide
 from dimts.core.speech.kneser_ney import Floats
 from dimts.core.speech.lexicon import WordTable
 from dimts.core.speech.ngram_counts import Nodes
@@ -54,7 +55,7 @@ def search(forest: Forest, words: WordTable, scores: Floats, pauses: Floats, wei
     return Graph(tokens[:token_count], arcs[:arc_count], states.rows)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel
 def _search(
     forest: Forest,
     words: WordTable,
@@ -67,11 +68,11 @@ def _search(
     token_of: Nodes,
     bins: Nodes,
 ) -> tuple[int, int]:
-    within = ended(forest, states, np.int64(NOTHING))
+    within = ended(forest, states, wide(NOTHING))
     end_score(forest, words, states, within, weights.pair_share, weights.unknown_cost)
     _set_token(tokens[0], within, 0, np.log(1 - weights.whole_sentences), -1)
     _set_token(tokens[1], ended(forest, states, within), 0, np.log(weights.whole_sentences), -1)
-    first, end, arc_count = np.int64(0), np.int64(2), np.int64(0)
+    first, end, arc_count = wide(0), wide(2), wide(0)
     width = weights.width
     for frame in range(len(scores)):
         offered, best = _offer(
@@ -90,7 +91,7 @@ def _search(
             state = (
                 arc["target"]
                 if arc["kind"] == STAY
-                else extended(forest, states, np.int64(arc["target"]), np.int64(arc["symbol"]))
+                else extended(forest, states, wide(arc["target"]), wide(arc["symbol"]))
             )
             held = int(arc["symbol"] != BLANK)
             if token_of[state, held] < first:
@@ -103,7 +104,7 @@ def _search(
             arc_count += 1
     _set_token(tokens[end], within, 0, -np.inf, arc_count)
     for source in range(first, end):
-        state, score, kind = np.int64(tokens[source]["state"]), tokens[source]["score"], STAY
+        state, score, kind = wide(tokens[source]["state"]), tokens[source]["score"], STAY
         if states.rows[state]["symbol"] != BLANK:
             score += (
                 end_score(forest, words, states, state, weights.pair_share, weights.unknown_cost) + weights.word_bonus
@@ -118,7 +119,7 @@ def _search(
     return end + 1, arc_count
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def _offer(
     forest: Forest,
     words: WordTable,
@@ -135,14 +136,14 @@ def _offer(
 ) -> tuple[int, float]:
     """Append the arcs that leave one frame's tokens. For now an arc's target is the state that it goes on from."""
     count, best = _offer_stays(states, scores, tokens, first, end, arcs, count)
-    loudest = np.int64(1)
+    loudest = wide(1)
     for phoneme in range(2, len(scores)):
         loudest = phoneme if scores[phoneme] > scores[loudest] else loudest
     for turn in range(1, len(scores)):
         phoneme = loudest if turn == 1 else 1 if turn == loudest else turn  # first, as it raises the bar for the rest
         for source in range(first, end if scores[phoneme] > -np.inf else first):
             token = tokens[source]
-            state, heard = np.int64(token["state"]), token["score"] + scores[phoneme] + weights.phoneme_bonus
+            state, heard = wide(token["state"]), token["score"] + scores[phoneme] + weights.phoneme_bonus
             last = states.rows[state]["symbol"]
             if heard < best - width or (token["held"] and last == phoneme):
                 continue
@@ -160,7 +161,7 @@ def _offer(
     return count, best
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def _offer_stays(
     states: States, scores: Floats, tokens: NDArray[np.void], first: int, end: int, arcs: NDArray[np.void], count: int
 ) -> tuple[int, float]:
@@ -174,7 +175,7 @@ def _offer_stays(
     return count, best
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def _cut(arcs: NDArray[np.void], first: int, end: int, best: float, weights: Weights, bins: Nodes) -> int:
     """The bin of scores in which the beam fills. The last place of `bins` gets how many arcs are in better ones."""
     bins[:] = 0
@@ -188,12 +189,12 @@ def _cut(arcs: NDArray[np.void], first: int, end: int, best: float, weights: Wei
     return place
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def _bin(below: float, width: float) -> int:
     return int(min(max(below, 0.0) / width, 1.0) * _BINS)
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def _arrive(tokens: NDArray[np.void], arcs: NDArray[np.void], number: int) -> None:
     score, token = arcs[number]["score"], tokens[arcs[number]["target"]]
     if score > arcs[token["best"]]["score"]:

@@ -35,15 +35,8 @@ class Settings:
     beam: int = 96  # the most arcs kept in a frame
     width: float = 10.5  # how far below the best an arc may be
     faintest: float = 7.5  # how far below its frame's best a phoneme may be
-    confidence: tuple[float, ...] = (
-        -0.73,
-        0.29,
-        1.53,
-        -1.14,
-        -0.86,
-        -0.72,
-        0.06,
-    )  # logistic weights of `Reading.evidence`
+    # The logistic weights of `Reading.evidence`
+    confidence: tuple[float, ...] = (-1.12, 0.3, 1.6, -1.19, -0.97, -0.84, 0.41)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

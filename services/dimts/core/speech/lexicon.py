@@ -8,6 +8,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from dimts.core.amharic.phonemes import COUNT, spell
+from dimts.core.speech.compiled import kernel, wide
 from dimts.core.speech.corpus import END, Corpus
 from dimts.core.speech.ngram_counts import Nodes
 from dimts.core.speech.ngrams import Bytes
@@ -78,8 +79,9 @@ class Lexicon:
                 spellings[number] = written
             counts[number] += count
         theirs = other._pairs()
-        both = zip(self._pairs(), (moved[theirs.before], moved[theirs.after], theirs.counts), strict=True)
-        return self._packed(list(numbers), spellings, np.array(counts), _Pairs(*map(np.concatenate, both)))
+        columns = zip(self._pairs(), (moved[theirs.before], moved[theirs.after], theirs.counts), strict=True)
+        both: list[Any] = [np.concatenate(column) for column in columns]
+        return self._packed(list(numbers), spellings, np.array(counts), _Pairs(*both))
 
     def __len__(self) -> int:
         return len(self.table.counts) - 1
@@ -104,7 +106,7 @@ class Lexicon:
     def phoneme_shares(self) -> NDArray[np.float64]:
         """How common each phoneme is, in the commonest words. None is rarer than one in a thousand."""
         counts = np.bincount(self._sounds[:50_000], minlength=COUNT)
-        return np.maximum(counts / counts.sum(), 0.001)
+        return np.asarray(np.maximum(counts / counts.sum(), 0.001))
 
     def stored(self) -> dict[str, NDArray[Any]]:
         return _stored(self._sounds, self._spellings, self.table.counts, self._pairs())
@@ -133,8 +135,8 @@ class Lexicon:
         if len(keys) > _MOST_PAIRS:
             common = seen > np.partition(seen, -_MOST_PAIRS - 1)[-_MOST_PAIRS - 1]
             keys, seen = keys[common], seen[common]
-        said = np.frombuffer(b"".join(sounds[word] + b"\0" for word in order), np.uint8)
-        written = np.frombuffer("".join(spellings[word] + "\0" for word in order).encode(), np.uint8)
+        said = np.frombuffer(b"".join(sounds[word] + b"\0" for word in order.tolist()), np.uint8)
+        written = np.frombuffer("".join(spellings[word] + "\0" for word in order.tolist()).encode(), np.uint8)
         kept = _Pairs((keys >> 32).astype(np.int32), keys.astype(np.int32), np.minimum(seen, 65_535).astype(np.int32))
         return cls(_stored(said, written, counts[order], kept))
 
@@ -163,21 +165,21 @@ def _from_planes(planes: Bytes) -> Nodes:
     return numbers.view("<i4")[:, 0]
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def extended_key(key: np.uint64, value: int) -> np.uint64:
     key = (key ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     return key ^ (key >> np.uint64(32))
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def find_word(table: WordTable, key: np.uint64) -> int:
-    slot = np.int64(key >> np.uint64(1)) & (len(table.slots) - 1)
+    slot = wide(key >> np.uint64(1)) & (len(table.slots) - 1)
     while table.slots[slot] != UNKNOWN and table.keys[table.slots[slot]] != key:
         slot = (slot + 1) & (len(table.slots) - 1)
     return int(table.slots[slot])
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def pair_count(table: WordTable, before: int, word: int) -> int:
     if before == UNKNOWN or word == UNKNOWN:
         return 0
@@ -190,7 +192,7 @@ def pair_count(table: WordTable, before: int, word: int) -> int:
     return 0
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def word_chance(table: WordTable, before: int, word: int, by_phonemes: float) -> float:
     """The probability of a word after another, by a bigram model that backs off to the phoneme model."""
     unpaired = _OPEN_SHARE * by_phonemes + (0.0 if word == UNKNOWN else (1 - _OPEN_SHARE) * table.alone[word])
@@ -219,7 +221,7 @@ def _index(sounds: Bytes, words: int) -> tuple[NDArray[np.uint64], Nodes]:
         if phoneme:
             key = extended_key(key, phoneme)
             continue
-        slot = np.int64(key >> np.uint64(1)) & (size - 1)
+        slot = wide(key >> np.uint64(1)) & (size - 1)
         while slots[slot] != UNKNOWN:
             slot = (slot + 1) & (size - 1)
         keys[word], slots[slot] = key, word

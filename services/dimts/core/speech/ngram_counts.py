@@ -9,6 +9,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from dimts.core.speech.compiled import kernel, wide
+
 Text = NDArray[np.integer[Any]]
 Nodes = NDArray[np.int32]
 
@@ -92,7 +94,7 @@ def _split(
     ends, heads = np.empty(alphabet, np.int64), np.empty(alphabet, np.int64)
     found = 0
     for node in range(len(begins)):
-        first, size = np.int64(begins[node]), sizes[node]
+        first, size = wide(begins[node]), sizes[node]
         for row in range(size):
             place = positions[first + row] + depth
             following[row] = text[place if place < len(text) else place % len(text)]  # the text is a ring
@@ -115,7 +117,7 @@ def _split(
     return symbol[:found], count[:found], parent[:found], begin[:found]
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def _sort_by_insertion(keys: Text, positions: NDArray[np.uint32], first: int, size: int) -> None:
     for row in range(1, size):
         key, position, place = keys[row], positions[first + row], row
@@ -125,7 +127,7 @@ def _sort_by_insertion(keys: Text, positions: NDArray[np.uint32], first: int, si
         keys[place], positions[first + place] = key, position
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def _sort_by_counting(
     keys: Text, positions: NDArray[np.uint32], first: int, size: int, heads: NDArray[np.int64], ends: NDArray[np.int64]
 ) -> None:

@@ -8,6 +8,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from dimts.core.amharic.phonemes import BOUNDARY
+from dimts.core.speech.compiled import kernel, wide
 from dimts.core.speech.kneser_ney import Estimate, Floats
 from dimts.core.speech.ngram_counts import Nodes
 
@@ -51,12 +52,13 @@ def tree_of(model: Estimate) -> Tree:
 
 
 def forest_of(trees: Sequence[Tree], shares: Sequence[float]) -> Forest:
-    symbol, children, probability, backoff = (np.concatenate(columns) for columns in zip(*trees, strict=True))
+    joined = trees[0] if len(trees) == 1 else map(np.concatenate, zip(*trees, strict=True))
+    symbol, children, probability, backoff = joined
     roots = np.flatnonzero(symbol == ROOT).astype(np.int32)
     first_child = np.ones(len(symbol) + 1, np.int32)
     first_child[1:] = children
     first_child[roots[1:]] += 1
-    np.cumsum(first_child, out=first_child)
+    np.cumsum(first_child, dtype=np.int32, out=first_child)
     return Forest(symbol, first_child, probability, backoff, roots, np.array(shares, np.float32))
 
 
@@ -73,10 +75,9 @@ def _quantised(probability: Floats) -> Bytes:
 
 
 # A context is a row of nodes: at place n, the node of the last n symbols. Place 0 holds how many there are.
-# These functions allocate nothing; without `_nrt=False` numba would count references to each array on each call.
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def _child(forest: Forest, node: int, symbol: int) -> int:
     first, end = forest.first_child[node], forest.first_child[node + 1]
     for child in range(min(first + symbol, end - 1), first - 1, -1):  # symbols are distinct, so it is no further on
@@ -85,7 +86,7 @@ def _child(forest: Forest, node: int, symbol: int) -> int:
     return 0
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def chance(forest: Forest, tree: int, context: Nodes, symbol: int) -> float:
     """The probability of the next symbol."""
     left = 1.0
@@ -97,7 +98,7 @@ def chance(forest: Forest, tree: int, context: Nodes, symbol: int) -> float:
     return float(left * _PROBABILITY[forest.probability[forest.roots[tree] + 1 + symbol]])
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def advance(forest: Forest, tree: int, context: Nodes, symbol: int, after: Nodes) -> None:
     """Write to `after` the context that follows the symbol."""
     length, node = 0, forest.roots[tree] + 1 + symbol
@@ -116,8 +117,8 @@ def walk(forest: Forest, text: Bytes) -> tuple[Floats, Floats]:
     for tree in range(len(forest.roots)):
         context, after = np.zeros(LONGEST + 1, np.int32), np.zeros(LONGEST + 1, np.int32)
         for place in range(len(text)):
-            scores[place, tree] = np.log(chance(forest, tree, context, text[place]))
-            advance(forest, tree, context, text[place], after)
+            scores[place, tree] = np.log(chance(forest, tree, context, wide(text[place])))
+            advance(forest, tree, context, wide(text[place]), after)
             context, after = after, context
-            boundaries[place, tree] = chance(forest, tree, context, np.uint8(BOUNDARY))
+            boundaries[place, tree] = chance(forest, tree, context, wide(BOUNDARY))
     return scores, boundaries

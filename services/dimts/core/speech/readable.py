@@ -22,14 +22,17 @@ _LONGEST_DOUBLED = 3  # letters; doubling is free among words as short as ቀስ
 _COMMON = 30  # a word that the text holds so often is no fragment
 
 # The log odds that a pause of each length adds to those of a sentence's end.
-_PAUSE_MS, _PAUSE_ODDS = (150, 350, 700, 1500, 3000), (-5.0, -1.5, 1.0, 3.0, 12.0)
-_FINAL_PAUSE_MS = 1000
+_PAUSE_MS, _PAUSE_ODDS = (150, 350, 700, 1500, 3000), (-4.0, -0.2, 2.7, 4.0, 12.0)
+_FINAL_PAUSE_MS = 600
 
 
 def readable(words: Sequence[Word], language_model: LanguageModel | None = None) -> list[Word]:
     """Words that are not Ethiopic, and text that has its own punctuation, are left as they are."""
     model = language_model or bundled_language_model()
-    return _with_full_stops(_smoothed(words, model.lexicon), model)
+    # A stutter that is smoothed out leaves a gap, which is no pause.
+    pauses_ms = {word: after.start_ms - word.end_ms for word, after in pairwise(words)}
+    kept = _smoothed(words, model.lexicon)
+    return _with_full_stops(kept, [pauses_ms.get(word, _FINAL_PAUSE_MS) for word in kept], model)
 
 
 def _smoothed(words: Sequence[Word], lexicon: Lexicon) -> list[Word]:
@@ -81,13 +84,12 @@ def _is_doubled_on_purpose(text: str, gap_ms: int, lexicon: Lexicon) -> bool:
     return gap_ms < _HESITATION_MS and len(text) <= _LONGEST_DOUBLED and not is_stop_word(fold(text))
 
 
-def _with_full_stops(words: list[Word], model: LanguageModel) -> list[Word]:
+def _with_full_stops(words: list[Word], pauses_ms: list[int], model: LanguageModel) -> list[Word]:
     if not words or any("።" in word.text for word in words):
         return words
     sounds = [pronounce(word.text) for word in words]
     by_text = np.clip(model.sentence_ends(sounds), 1e-4, 0.99)
-    pauses = [after.start_ms - word.end_ms for word, after in pairwise(words)]
-    odds = np.log(by_text / (1 - by_text)) + np.interp([*pauses, _FINAL_PAUSE_MS], _PAUSE_MS, _PAUSE_ODDS)
+    odds = np.log(by_text / (1 - by_text)) + np.interp(pauses_ms, _PAUSE_MS, _PAUSE_ODDS)
     return [
         replace(word, text=word.text + "።") if ends and sound and word.text.isalpha() else word
         for word, sound, ends in zip(words, sounds, odds > 0, strict=True)

@@ -7,10 +7,10 @@ The trees of the forest are mixed word by word: a name that only one of them kno
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from dimts.core.amharic.phonemes import BOUNDARY
+from dimts.core.speech.compiled import kernel, wide
 from dimts.core.speech.corpus import END
 from dimts.core.speech.kneser_ney import Floats
 from dimts.core.speech.lexicon import EMPTY_KEY, UNKNOWN, WordTable, extended_key, find_word, word_chance
@@ -54,7 +54,7 @@ def room_for(most: int, forest: Forest) -> States:
     return states
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def next_score(forest: Forest, states: States, state: int, symbol: int) -> float:
     total = 1e-30
     for tree in range(len(forest.roots)):
@@ -63,7 +63,7 @@ def next_score(forest: Forest, states: States, state: int, symbol: int) -> float
     return float(np.log(np.float32(total)))
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def extended(forest: Forest, states: States, state: int, phoneme: int) -> int:
     """The state after one more phoneme of the same word."""
     name = extended_key(states.rows[state]["name"], phoneme)
@@ -83,7 +83,7 @@ def extended(forest: Forest, states: States, state: int, phoneme: int) -> int:
     return int(new)
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def end_score(
     forest: Forest, words: WordTable, states: States, state: int, pair_share: float, unknown_cost: float
 ) -> float:
@@ -91,7 +91,7 @@ def end_score(
     row = states.rows[state]
     if np.isnan(row["end_score"]):
         row["word"] = find_word(words, row["word_key"])
-        score = next_score(forest, states, state, BOUNDARY)
+        score = next_score(forest, states, state, wide(BOUNDARY))
         by_phonemes = np.exp(max(np.float64(row["word_score"]) + score, -600.0))
         by_pairs = word_chance(words, row["before"], row["word"], by_phonemes)
         score += np.log(1 - pair_share + pair_share * by_pairs / by_phonemes)
@@ -99,34 +99,34 @@ def end_score(
     return float(row["end_score"])
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def ended(forest: Forest, states: States, state: int) -> int:
     """The state after a boundary. `end_score` must have been asked for."""
     old = states.rows[state]
     if old["ended"] == NOTHING:
-        new, name = states.used[0], extended_key(old["word_key"], BOUNDARY)
+        new, name = states.used[0], extended_key(old["word_key"], wide(BOUNDARY))
         for tree in range(len(forest.roots)):
             context = states.contexts[new, tree]
-            advance(forest, tree, states.contexts[state, tree], BOUNDARY, context)
+            advance(forest, tree, states.contexts[state, tree], wide(BOUNDARY), context)
             states.shares[new, tree] = forest.shares[tree]
             name = extended_key(name, context[context[0]] if old["word"] != END else 0)
         slot = _slot(states, name)
         if not states.slots[slot]:
-            row = _claim(states, slot, name, NOTHING, BOUNDARY, old["word"])
+            row = _claim(states, slot, name, wide(NOTHING), wide(BOUNDARY), old["word"])
             row["word_key"], row["word_score"] = EMPTY_KEY, 0
         old["ended"] = states.slots[slot]
     return int(old["ended"])
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def _slot(states: States, name: np.uint64) -> int:
-    slot = np.int64(name >> np.uint64(1)) & (len(states.slots) - 1)
+    slot = wide(name >> np.uint64(1)) & (len(states.slots) - 1)
     while states.slots[slot] and states.rows[states.slots[slot]]["name"] != name:
         slot = (slot + 1) & (len(states.slots) - 1)
     return int(slot)
 
 
-@njit(cache=True, _nrt=False)
+@kernel
 def _claim(states: States, slot: int, name: np.uint64, parent: int, symbol: int, before: int) -> np.void:
     states.slots[slot] = states.used[0]
     row: np.void = states.rows[states.used[0]]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dimts.core.speech.corpus import END, Corpus
 from dimts.core.speech.kneser_ney import Estimate, estimate
@@ -32,8 +33,9 @@ def write_arpa(corpus: Corpus, path: Path, vocabulary: int, cutoffs: tuple[int, 
         file.write("\n\\end\\\n")
 
 
-def _lines(model: Estimate, names: list[str], nodes: np.ndarray, order: int) -> list[str]:
-    last, columns, above = model.counts.symbol[nodes], [], nodes
+def _lines(model: Estimate, names: list[str], nodes: NDArray[np.integer], order: int) -> list[str]:
+    last, above = model.counts.symbol[nodes], nodes
+    columns: list[list[str]] = []
     for _ in range(order - 1):
         above = model.counts.parent[above]
         columns.insert(0, [names[word] if word != END else "<s>" for word in model.counts.symbol[above].tolist()])
