@@ -21,7 +21,9 @@ _WORST_PACE = 6.0
 _MOST_IN_A_PASSAGE = 4
 _CHOICE_COSTS = np.where(np.arange(256) == ABSENT, NEVER, np.arange(256) / COST_STEPS_PER_NAT).astype(np.float32)
 
-Bytes, Floats, Numbers = NDArray[np.uint8], NDArray[np.float32], NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+Floats = NDArray[np.float32]
+Numbers = NDArray[np.int64]
 
 
 class Alignment(NamedTuple):
@@ -38,7 +40,7 @@ def align(
     bounds = np.minimum(limit, _HEAD_START + _PACE * np.arange(len(probe.sound) + 1)).astype(np.float32)
     places, costs = _scan(buffer, offsets, row_counts, probe.hearing, probe.dropping, gaps(), bounds)
     best = np.argsort(costs, kind="stable")[:most]
-    return [Alignment(*place, cost) for place, cost in zip(places[best].tolist(), costs[best].tolist(), strict=True)]  # type: ignore[call-arg]
+    return [Alignment(*row) for row in zip(*places[best].T.tolist(), costs[best].tolist(), strict=True)]
 
 
 def word_costs(probe: Probe, buffer: Bytes, offsets: Numbers, row_counts: Numbers) -> Floats:

@@ -36,7 +36,7 @@ class _Said(NamedTuple):
 
     words: str
     stems: str
-    count: int
+    token_count: int
     keys: bytes  # for each token, the sheet's keys of its word and its stem
     sound: bytes
 

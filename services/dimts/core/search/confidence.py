@@ -67,6 +67,13 @@ def log_odds(evidence: Evidence, hours: float, known: int) -> float:
     return sum(value * weight for value, weight in zip(evidence, WEIGHTS, strict=True)) + prior(hours, known)
 
 
+def highest_cost(probe: Probe, odds: float, hours: float, known: int) -> float:
+    """No alignment that costs more can reach these odds, whatever the transcript has there."""
+    size, consonants = len(probe.sound), len(probe.sound.translate(None, _VOWELS))
+    best = log_odds(Evidence(1, size, consonants, log(size), 0, 0, 0, 1, 0, 0, 0), hours, known)
+    return (odds - best) / (WEIGHTS.cost + WEIGHTS.cost_a_phoneme / size)
+
+
 def prior(hours: float, known: int) -> float:
     return log((1 + known) / max(hours, LEAST_HOURS))
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import log
+from math import inf, log
 
 import numpy as np
 
 from dimts.core.search.analysis import PASSAGE_MS
-from dimts.core.search.confidence import LEAST_HOURS, Evidence, log_odds, probability, weigh
+from dimts.core.search.confidence import LEAST_HOURS, Evidence, highest_cost, log_odds, probability, weigh
 from dimts.core.search.grams import grams_of
 from dimts.core.search.index import Candidates, Snapshot
 from dimts.core.search.probe import Probe, typed_probe
@@ -23,13 +23,14 @@ PLENTY = 100  # recordings that have the words as typed; guesses would add littl
 
 # Cuts are log odds. That of the whole query falls as the hours grow, but more slowly than the odds themselves do:
 # a large collection needs better evidence, and still shows its best guess or so when nothing surer is there.
-_CUT, _CUT_SLOPE = 0.85, 0.7
+_CUT, _CUT_SLOPE = 1.2, 0.745
 _TERM_CUT = 1.4  # for one word of several, which the others do not vouch for
 _LOOSENING = 4.5
 
 _NATS_A_PHONEME = 2.6  # no match that costs more is weighed
 _WEIGHED = 32
 _MAX_TERMS = 3  # of a longer query, only the whole is listened for
+_RARE = 10  # recordings; one word of several is listened for only below this
 _SURE_STRENGTH, _SHOWN_STRENGTH = 0.9, 0.66  # what passes the cut ranks above words that are merely near each other
 
 
@@ -48,32 +49,31 @@ class Listener:
             whole = typed_probe([sound for term in plan.terms for sound in term.sounds])
             wanted.append((whole, plan.snapshot.count(run, Filter()), plan.heard))
         if len(plan.terms) <= _MAX_TERMS and not (plan.is_plain and len(plan.terms) == 1):
-            wanted += [(typed_probe(term.sounds), term.frequency, term.heard) for term in plan.terms if term.sounds]
+            rare = [term for term in plan.terms if term.sounds and (self.loose or term.frequency < _RARE)]
+            wanted += [(typed_probe(term.sounds), term.frequency, term.heard) for term in rare]
         wanted = [one for one in wanted if MIN_PHONEMES <= len(one[0].sound) <= MAX_PHONEMES or one[0] is spoken]
         if not self.loose and not plan.where.recording_ids:
             self.held_back = any(known >= PLENTY for _, known, _ in wanted) and plan.snapshot.passage_count > 0
             wanted = [one for one in wanted if one[1] < PLENTY]
         if not wanted or not plan.snapshot.passage_count:
             return
-        candidates, hours = self._candidates([probe for probe, _, _ in wanted])
+        is_whole = plan.snapshot.passage_count <= CANDIDATES or len(plan.where.recording_ids) == 1
+        candidates = plan.snapshot.passages(None, plan.where, 5 * CANDIDATES) if is_whole else None
+        hours = (len(candidates.offsets) if candidates else plan.snapshot.passage_count) * PASSAGE_MS / 3.6e6
+        grams = sorted({gram for probe, _, _ in wanted for gram in grams_of(probe.sound)})
         for probe, known, heard in wanted:
             cut = _CUT - _CUT_SLOPE * log(max(1, hours / LEAST_HOURS)) if heard is plan.heard else _TERM_CUT
             cut += log(1 + known**2 / 4)  # the more that is found as typed, the less a guess is worth its place
-            for recording_id, first, end, evidence in weighed(probe, candidates, plan.snapshot):
-                odds = log_odds(evidence, hours, known)
-                if odds >= cut - _LOOSENING * self.loose:
+            lowest = cut - _LOOSENING * self.loose
+            if (limit := highest_cost(probe, lowest, hours, known)) < 0:
+                self.held_back = True
+                continue
+            candidates = candidates or plan.snapshot.passages(grams, plan.where, CANDIDATES)
+            for recording_id, first, end, evidence in weighed(probe, candidates, plan.snapshot, limit):
+                if (odds := log_odds(evidence, hours, known)) >= lowest:
                     heard.setdefault(recording_id, []).append(_place(first, end, odds, odds - cut))
                 elif odds >= cut - _LOOSENING:
                     self.held_back = True
-
-    def _candidates(self, probes: list[Probe]) -> tuple[Candidates, float]:
-        """Passages, and the hours of speech that they were chosen from."""
-        snapshot, where = self.plan.snapshot, self.plan.where
-        if snapshot.passage_count <= CANDIDATES or len(where.recording_ids) == 1:
-            found = snapshot.passages(None, where, 5 * CANDIDATES)
-            return found, max(1, len(found.offsets)) * PASSAGE_MS / 3.6e6
-        grams = sorted({gram for probe in probes for gram in grams_of(probe.sound)})
-        return snapshot.passages(grams, where, CANDIDATES), snapshot.passage_count * PASSAGE_MS / 3.6e6
 
 
 def _place(first: int, end: int, odds: float, margin: float) -> Place:
@@ -82,11 +82,13 @@ def _place(first: int, end: int, odds: float, margin: float) -> Place:
     return Place(first, end, max(_SURE_STRENGTH * chance, by_margin), Kind.SOUND_ALIKE, chance)
 
 
-def weighed(probe: Probe, candidates: Candidates, snapshot: Snapshot) -> Iterator[tuple[str, int, int, Evidence]]:
+def weighed(
+    probe: Probe, candidates: Candidates, snapshot: Snapshot, limit: float = inf
+) -> Iterator[tuple[str, int, int, Evidence]]:
     """The likeliest places, each as its recording, its token positions and the evidence for it."""
     from dimts.core.search.alignment import align, word_costs  # loads numba, which captions alone never need
 
-    limit = _NATS_A_PHONEME * len(probe.sound)
+    limit = min(limit, _NATS_A_PHONEME * len(probe.sound))
     alignments = align(probe, candidates.buffer, candidates.offsets, candidates.row_counts, limit, _WEIGHED)
     offsets = np.array([candidates.offsets[one.passage] + ROW_BYTES * one.first_row for one in alignments], np.int64)
     row_counts = np.array([one.end_row - one.first_row for one in alignments], np.int64)

@@ -3,27 +3,39 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
 from dimts.core.amharic import latin, morphology
 from dimts.core.amharic.letters import Token, fold
 from dimts.core.amharic.phonemes import CONSONANTS, WORD, pronounce
+from dimts.core.amharic.roman import consonants, romanise
 from dimts.core.search.analysis import LINK
 from dimts.core.search.index import Snapshot
 from dimts.core.search.tree import AnyOf, Field, Filter, Run
 
 MAX_STARTING = 1000
 
-_FAMILY_WORDS = 48  # judged for each stem or root, commonest first
+_FAMILY_WORDS = 48  # taken for each stem or root, commonest first
+_JUDGED = 20  # of the near forms, and of the far ones
 _SKELETON_WORDS = 100
 _MIN_MENDED_LETTERS, _MIN_LIKENESS, _NEAREST = 3, 0.74, 4
 _ORDERS = 8  # letters in a row of the syllabary; the sixth has no vowel
 
 
+class Relatives(NamedTuple):
+    """Forms of a word, with their closeness."""
+
+    near: dict[str, float]  # keep nearly all of its consonants, or five of them
+    far: dict[str, float]
+    overflowed: bool  # there are more than were judged
+
+
 class Vocabulary:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
+        self.relatives = lru_cache(2048)(self._relatives)
         self.starting_with = lru_cache(128)(self._starting_with)  # a short start walks much of the dictionary
 
     def frequency(self, key: str) -> int:
@@ -33,12 +45,21 @@ class Vocabulary:
         """Slower than `frequency`, but it leaves out the words of removed recordings."""
         return self.snapshot.count(AnyOf((Run(Field.WORDS, (key,)), Run(Field.TITLE, (key,)))), Filter()) > 0
 
-    def relatives(self, key: str) -> tuple[dict[str, float], bool]:
-        """Forms of a word with their closeness, and whether there are more than could be judged."""
-        families = [self._linked(Field.FAMILIES, family, _FAMILY_WORDS) for family in morphology.families(key)]
-        closeness = {word: morphology.closeness(key, word) for word in {word for found in families for word in found}}
-        overflowed = any(len(found) == _FAMILY_WORDS for found in families)
-        return {word: close for word, close in closeness.items() if close}, overflowed
+    def _relatives(self, key: str, thorough: bool) -> Relatives:
+        families = [self.snapshot.tokens(Field.FAMILIES, one + LINK, _FAMILY_WORDS) for one in morphology.families(key)]
+        counts = {token.partition(LINK)[2]: count for found in families for token, count in found}
+        # A form that shares little more than a root with the typed word is too often a mishearing of something else.
+        ours = consonants(romanise(key))
+        kept = min(len(ours), max(3, min(5, len(ours) - 1)))
+        pattern = re.compile("|".join(ours[at : at + kept] for at in range(len(ours) - kept + 1)))
+        near: list[str] = []
+        far: list[str] = []
+        for word in sorted(counts.keys() - {key}, key=lambda word: (-counts[word], word)):
+            (near if pattern.search(consonants(romanise(word))) else far).append(word)
+        most = len(counts) if thorough else _JUDGED
+        judged = ({w: close for w in some[:most] if (close := morphology.closeness(key, w))} for some in (near, far))
+        overflowed = max(len(near), len(far)) > most or any(len(found) == _FAMILY_WORDS for found in families)
+        return Relatives(next(judged), next(judged), overflowed)
 
     def spelled_by(self, typed: str, limit: int) -> dict[str, float]:
         """The words that Latin typing spells best, with their closeness; the best first."""

@@ -7,7 +7,6 @@ from itertools import product
 from dimts.core.amharic import abbreviations, latin, letters, morphology, numbers
 from dimts.core.amharic.letters import Token, fold
 from dimts.core.amharic.phonemes import WORD, pronounce
-from dimts.core.amharic.roman import consonants, romanise
 from dimts.core.search.analysis import MAX_TOKEN_LETTERS, stem_token
 from dimts.core.search.tree import AllOf, Field, Filter, Run
 from dimts.query.search.syntax import Phrase
@@ -16,6 +15,8 @@ from dimts.query.search.values import Kind
 from dimts.query.search.vocabulary import MAX_STARTING, Vocabulary, matching, starts_of
 
 _SAME_STEM = 0.8  # for a form that is known only by its stem
+_UNJUDGED = 0.4  # for the rare forms of a word that has too many to judge
+_TELLING_STEM = 5  # letters; a shorter stem belongs to many words
 _RESPACED = 0.99  # ቤተክርስቲያን for ቤተ ክርስቲያን
 _PREFIXES = "የበለከ"
 _MAX_VARIANTS = 12
@@ -86,16 +87,18 @@ class Widener:
     def _inflections(self, key: str, term: Term, weight: float = 1.0) -> list[Variant]:
         if self.exact or letters.is_stop_word(key):
             return []
-        relatives, overflowed = self.vocabulary.relatives(key)
-        forms: dict[Proof, dict[str, float]] = {Proof.CLEAR: {}, Proof.WRITTEN: {}}
-        for word, close in relatives.items():
-            if close < morphology.CLOSE:
-                term.distant[word] = weight * close
-            elif word != key:
-                forms[Proof.CLEAR if _keeps_most_of(key, word) else Proof.WRITTEN][word] = close
+        near, far, overflowed = self.vocabulary.relatives(key, self.loose)
+        term.distant |= {word: weight * close for word, close in (near | far).items() if close < morphology.CLOSE}
+        variants = [
+            Variant((slot,), weight, proof=proof)
+            for forms, proof in ((near, Proof.CLEAR), (far, Proof.WRITTEN))
+            if (slot := {word: close for word, close in forms.items() if close >= morphology.CLOSE})
+        ]
         if overflowed:
-            forms[Proof.WRITTEN][stem_token(key)] = morphology.CLOSE
-        return [Variant((slot,), weight, proof=proof) for proof, slot in forms.items() if slot]
+            stem = stem_token(key)
+            proof = Proof.NONE if len(stem) > _TELLING_STEM else Proof.WRITTEN
+            variants.append(Variant(({stem: _UNJUDGED},), weight, proof=proof))
+        return variants
 
     def _readings(self, readings: Sequence[Sequence[str]]) -> Term:
         variants = [Variant(tuple(self._narrow(_key(word)) for word in reading)) for reading in readings]
@@ -177,13 +180,6 @@ class Widener:
 
 def _key(word: str) -> str:
     return fold(word[:MAX_TOKEN_LETTERS])
-
-
-def _keeps_most_of(typed: str, said: str) -> bool:
-    """A form that shares little more than a root with the typed word is too often a mishearing of something else."""
-    ours, theirs = consonants(romanise(typed)), consonants(romanise(said))
-    kept = min(len(ours), max(3, min(5, len(ours) - 1)))
-    return any(ours[at : at + kept] in theirs for at in range(len(ours) - kept + 1))
 
 
 def _followed(one: Variant, other: Variant) -> Variant:
