@@ -96,7 +96,7 @@ def index_waiting(store: "Store", data: Path, which: "Where") -> None:
         worker = asyncio.create_task(Worker(store, Indexer(store, TantivyIndex(data / "index"))).run())
         where: dict[str, str | float] = {"stage": Stage.INDEX, "dead": False, **which}
         try:
-            while not worker.done() and await asyncio.to_thread(store.recordings.scan, where, limit=1):
+            while not worker.done() and await asyncio.to_thread(lambda: bool(store.recordings.scan(where, limit=1))):
                 await asyncio.wait([worker], timeout=0.1)
         finally:
             worker.cancel()

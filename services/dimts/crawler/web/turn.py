@@ -68,7 +68,8 @@ class Turn:
                 visits.append(await self._visitor.visit(address, look.sources[address.source_id]))
                 if self._access.postponement:
                     raise self._access.postponement
-                if address.named or time.monotonic() + max(0, self._access.pace.wait_seconds()) > ends_at:
+                is_worth_saving = address.named or visits[-1].address.recording_id  # a download is dear to repeat
+                if is_worth_saving or time.monotonic() + max(0, self._access.pace.wait_seconds()) > ends_at:
                     break
         finally:
             await self._web.ledger.save(visits)
