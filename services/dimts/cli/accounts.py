@@ -7,14 +7,15 @@ import msgspec
 
 from dimts.core.admin.status import Account, Group, Overview
 from dimts.core.domain.record import Stage
+from dimts.core.domain.text import printable
 
 
 def say(text: str) -> None:
-    print(_plain(text))
+    print(printable(text))
 
 
 def note(text: str) -> None:
-    print(_plain(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def complain(text: str) -> None:
@@ -81,7 +82,3 @@ def _print_group(heading: str, group: Group, advice: str = "") -> None:
         say(f"  {account.location}: {account.reason}")
     if rest := group.count - len(group.examples):
         say(f"  and {rest:,} more; `dimts status --all` lists them")
-
-
-def _plain(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)

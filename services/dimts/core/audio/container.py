@@ -1,7 +1,6 @@
 """Opens a media file by its bytes alone, and nothing that it refers to."""
 
 import io
-import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +11,10 @@ from av.container import InputContainer
 
 from dimts.core.audio import sniff
 from dimts.core.domain.errors import UnreadableError
+from dimts.core.domain.text import printable
 
 _MAX_TITLE_LETTERS = 300
 _OPTIONS = {"format_whitelist": ",".join(sniff.CONTAINERS), "protocol_whitelist": "none"}
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffd]")
 
 # PyAV raises built-in errors too, for values in a damaged header that it cannot represent.
 DAMAGE = (av.FFmpegError, ValueError, OverflowError)
@@ -52,7 +51,7 @@ def title_of(container: InputContainer) -> str:
     """Ogg keeps its tags on the stream; elsewhere a stream's title names a track, such as "Stereo"."""
     holders = container.streams.audio if container.format.name == "ogg" else [container]
     title = next((text for one in holders for name, text in one.metadata.items() if name.lower() == "title"), "")
-    title = " ".join(_UNPRINTABLE.sub(" ", title).split())[:_MAX_TITLE_LETTERS]
+    title = " ".join(printable(title.replace("\ufffd", " ")).split())[:_MAX_TITLE_LETTERS]
     return title if any(map(str.isalnum, title)) else ""  # old taggers write Ethiopic as "????"
 
 

@@ -1,9 +1,10 @@
 """The embedded blob store: a folder, written by flushing a scratch file and renaming it."""
 
 import os
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dimts.core.domain.errors import NotFoundError, OutageError
@@ -30,7 +31,7 @@ class FolderBlobs:
             with source.open("r+b") as file:
                 os.fsync(file.fileno())
             target.parent.mkdir(parents=True, exist_ok=True)
-            source.replace(target)
+            _replace(source, target)
             _flush_folder(target.parent)
 
     def read(self, key: str, start: int = 0, end: int | None = None) -> bytes:
@@ -70,6 +71,15 @@ def _translated(key: str) -> Iterator[None]:
         raise NotFoundError(f"{key} is not stored") from error
     except OSError as error:
         raise OutageError(f"cannot use {key}: {error.strerror}") from error
+
+
+def _replace(source: Path, target: Path) -> None:
+    for _ in range(50 if os.name == "nt" else 0):  # Windows refuses for as long as a reader has the target open
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.04)
+    source.replace(target)
 
 
 def _flush_folder(folder: Path) -> None:

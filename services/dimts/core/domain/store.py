@@ -64,7 +64,10 @@ class Store:
         return self.blobs.local(keys.download(recording.id))
 
     def transcript(self, recording_id: str) -> Transcript:
+        return Transcript.from_bytes(self.transcript_bytes(recording_id))
+
+    def transcript_bytes(self, recording_id: str) -> bytes:
         """The operator's correction, if there is one."""
         with suppress(NotFoundError):
-            return Transcript.from_bytes(self.blobs.read(keys.correction(recording_id)))
-        return Transcript.from_bytes(self.blobs.read(keys.transcript(recording_id)))
+            return self.blobs.read(keys.correction(recording_id))
+        return self.blobs.read(keys.transcript(recording_id))

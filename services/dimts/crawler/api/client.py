@@ -12,6 +12,7 @@ import grpc
 
 from dimts.core.domain.errors import InvalidError, NotFoundError, TransientError
 from dimts.core.domain.store import Store
+from dimts.core.domain.text import printable
 from dimts.core.runtime.api.methods import host_and_port
 from dimts.crawler.api import wire
 from dimts.crawler.api.calls import DESCRIPTOR, FUNCTIONS
@@ -68,7 +69,7 @@ class RemoteCollection:
         try:
             yield
         except grpc.RpcError as error:
-            words = "".join(one if one.isprintable() else " " for one in error.details() or error.code().name)
+            words = printable(error.details() or error.code().name)
             match error.code():
                 case grpc.StatusCode.INVALID_ARGUMENT | grpc.StatusCode.FAILED_PRECONDITION:
                     raise InvalidError(words) from error

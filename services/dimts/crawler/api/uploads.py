@@ -13,6 +13,7 @@ from dimts.core.domain.address import Lead
 from dimts.core.domain.errors import UnreadableError
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.store import Store
+from dimts.core.domain.text import printable
 from dimts.core.runtime.api.refusals import Refusal, invalid, too_large
 from dimts.core.speech.captions import read_captions
 from dimts.crawler.api.wire import instant_of
@@ -78,4 +79,4 @@ def _record(store: Store, first: UploadRequest, file: Path) -> UploadResponse:
 
 
 def _line(text: str) -> str:
-    return " ".join("".join(one if one.isprintable() else " " for one in text[:_MAX_NAME_LETTERS]).split())
+    return " ".join(printable(text[:_MAX_NAME_LETTERS]).split())

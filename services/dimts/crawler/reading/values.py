@@ -8,18 +8,18 @@ from datetime import UTC, date, datetime, time
 from email.utils import parsedate_to_datetime
 
 from dimts.core.amharic.calendar import find_date
+from dimts.core.domain.text import printable
 
 MAX_TITLE = 300
 MAX_DESCRIPTION = 2000
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
 
 def tidy(text: object, limit: int = MAX_TITLE) -> str:
     if not isinstance(text, str):
         return ""
-    return unicodedata.normalize("NFC", " ".join(_UNPRINTABLE.sub(" ", text[: 20 * limit]).split())[:limit])
+    return unicodedata.normalize("NFC", " ".join(printable(text[: 20 * limit]).split())[:limit])
 
 
 def without_markup(text: str, limit: int = MAX_DESCRIPTION) -> str:

@@ -8,10 +8,11 @@ from email.utils import formatdate
 
 from starlette.responses import Response
 
+from dimts.core.domain.text import clock
 from dimts.query.search.values import MAX_PAGE_SIZE, Order, Result
 from dimts.query.web.addresses import publisher_url, recording_path
 from dimts.query.web.form import SearchForm
-from dimts.query.web.language import clock, day_of
+from dimts.query.web.language import day_of
 from dimts.query.web.visit import Visit
 
 MAX_SPREADSHEET_RECORDINGS = 500

@@ -55,9 +55,3 @@ LANGUAGES = {code: Language(code) for code in ("am", "en")}
 
 def day_of(instant: float) -> date:
     return date.fromordinal(days.day_of(instant))
-
-
-def clock(ms: int, *, with_hours: bool = False) -> str:
-    minutes, seconds = divmod(ms // 1000, 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{seconds:02}" if hours or with_hours else f"{minutes}:{seconds:02}"

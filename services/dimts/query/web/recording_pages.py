@@ -11,13 +11,14 @@ from starlette.responses import Response
 from dimts.core.domain import keys
 from dimts.core.domain.errors import NotFoundError
 from dimts.core.domain.recording import Recording
+from dimts.core.domain.text import clock
 from dimts.core.domain.transcript import Origin, Transcript
 from dimts.core.speech.captions import write_srt, write_text, write_vtt
 from dimts.query.api.visible import visible_recording
 from dimts.query.search.values import MAX_MATCHES
 from dimts.query.web.addresses import publisher_url, recording_path
 from dimts.query.web.form import SearchForm
-from dimts.query.web.language import clock, day_of
+from dimts.query.web.language import day_of
 from dimts.query.web.paragraphs import paragraphs, quotation
 from dimts.query.web.visit import Visit
 from dimts.query.web.webm import read_pieces

@@ -11,12 +11,13 @@ from starlette.responses import Response
 
 from dimts.core.domain.recording import Recording
 from dimts.core.domain.store import Store
+from dimts.core.domain.text import clock
 from dimts.query.api.links import audio_path, clip_path
 from dimts.query.coverage import CoverageCache
 from dimts.query.search.searcher import Searcher
 from dimts.query.web import addresses, drawing
 from dimts.query.web.assets import asset_path
-from dimts.query.web.language import LANGUAGES, clock, day_of
+from dimts.query.web.language import LANGUAGES, day_of
 
 CLIP_LEAD_MS = 5000
 _HEADERS = {
