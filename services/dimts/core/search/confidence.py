@@ -25,7 +25,7 @@ class Evidence(NamedTuple):
     word_strain: float  # how little the sound bears those out
 
 
-WEIGHTS = Evidence(4.389, 0.315, 0.658, -1.664, -0.134, -2.468, -0.785, 0.145, -0.585, -3.635, -0.097)
+WEIGHTS = Evidence(4.228, 0.183, 0.633, -1.126, -0.075, -3.388, -0.649, 0.236, -0.808, -4.326, 0.256)
 
 LEAST_HOURS = 0.35  # a smaller collection makes nothing surer
 
@@ -68,7 +68,7 @@ def log_odds(evidence: Evidence, hours: float, known: int) -> float:
 
 
 def highest_cost(probe: Probe, odds: float, hours: float, known: int) -> float:
-    """No alignment that costs more can reach these odds, whatever the transcript has there."""
+    """An alignment that costs more falls short of these odds, even where the recogniser had no faith in its words."""
     size, consonants = len(probe.sound), len(probe.sound.translate(None, _VOWELS))
     best = log_odds(Evidence(1, size, consonants, log(size), 0, 0, 0, 1, 0, 0, 0), hours, known)
     return (odds - best) / (WEIGHTS.cost + WEIGHTS.cost_a_phoneme / size)
