@@ -30,7 +30,8 @@ def station(tmp_path):
     (root / "feed.xml").write_text('<rss><channel><item><enclosure url="/health.opus"/></item></channel></rss>')
     (root / "index.html").write_text(
         '<link rel="alternate" type="application/rss+xml" href="feed.xml"><audio src="news.opus"></audio>'
-        '<a href="farming.opus">a</a><audio src="player.mp3"></audio><audio src="empty.mp3"></audio><a href="gone">b</a>'
+        '<a href="farming.opus">a</a><audio src="player.mp3"></audio><audio src="empty.mp3"></audio>'
+        '<a href="gone">b</a>'
     )
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=root)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

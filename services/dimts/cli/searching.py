@@ -10,6 +10,7 @@ from dimts.core.backends.tantivy_index import TantivyIndex
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.source import Source
 from dimts.core.domain.store import Store
+from dimts.core.domain.text import clock, printable
 from dimts.core.domain.transcript import Transcript
 from dimts.core.search.days import day_of, start_of
 from dimts.query.search.searcher import Searcher
@@ -83,34 +84,24 @@ def _lines(result: Result) -> list[str]:
     recording = result.recording
     published = recording.published_at
     day = "" if published is None else str(date.fromordinal(day_of(published)))
-    facts = [recording.source_name, day, _clock(recording.duration_ms), "words far apart" * result.far_apart]
+    facts = [recording.source_name, day, clock(recording.duration_ms), "words far apart" * result.far_apart]
     lines = [
-        f"{_marked(recording.title or recording.id, '', '')}  ({_plain(', '.join(filter(None, facts)))})",
-        f"  {_plain(recording.local_path or recording.page_url or recording.source_url)}",
+        f"{_marked(recording.title or recording.id, '', '')}  ({printable(', '.join(filter(None, facts)))})",
+        f"  {printable(recording.local_path or recording.page_url or recording.source_url)}",
     ]
     for match in result.matches:
-        said = f"{_plain(match.before)} {_marked(match.text, '[', ']')} {_plain(match.after)}".strip()
+        said = f"{printable(match.before)} {_marked(match.text, '[', ']')} {printable(match.after)}".strip()
         doubt = f"  (sounds alike, {match.confidence:.0%})" if match.kind == Kind.SOUND_ALIKE else ""
-        lines.append(f"  {_clock(match.start_ms):>7}  {said}{doubt}")
+        lines.append(f"  {clock(match.start_ms):>7}  {said}{doubt}")
     others = len(result.match_starts_ms) - len(result.matches)
     return lines + [f"  {'':>7}  and {others} more"] * (others > 0)
 
 
-def _clock(ms: int) -> str:
-    minutes, seconds = divmod(ms // 1000, 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
-
-
 def _marked(text: str, opening: str, closing: str) -> str:
     is_styled = sys.stdout.isatty() and sys.platform != "win32"
-    return f"\x1b[1m{_plain(text)}\x1b[0m" if is_styled else f"{opening}{_plain(text)}{closing}"
-
-
-def _plain(text: str) -> str:
-    """Text from the web must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return f"\x1b[1m{printable(text)}\x1b[0m" if is_styled else f"{opening}{printable(text)}{closing}"
 
 
 def _note(text: str | bool) -> None:
     if text:
-        print(_plain(str(text)), file=sys.stderr)
+        print(printable(str(text)), file=sys.stderr)

@@ -6,10 +6,8 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from dimts.core.domain import keys
 from dimts.core.domain.errors import NotFoundError, OutageError, UnreadableError
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.store import Store
@@ -47,7 +45,7 @@ def rebuild(
                 raise OutageError("the rebuilding of the index was stopped")
             try:
                 if recording.state in INDEXED:
-                    yield recording, pool.submit(_entry, recording, _stored_transcript(store, recording.id))
+                    yield recording, pool.submit(_entry, recording, store.transcript_bytes(recording.id))
             except NotFoundError:
                 report.left_out[recording.id] = "its transcript is missing"
 
@@ -66,13 +64,6 @@ def rebuild(
     with _pool(processes) as pool:
         index.rebuild(entries(pool), analysis.VERSION)
     return report
-
-
-def _stored_transcript(store: Store, recording_id: str) -> bytes:
-    """What `Store.transcript` would decode; decoding is left to the pool."""
-    with suppress(NotFoundError):
-        return store.blobs.read(keys.correction(recording_id))
-    return store.blobs.read(keys.transcript(recording_id))
 
 
 def _pool(processes: int) -> Executor:
