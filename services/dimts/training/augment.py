@@ -53,7 +53,7 @@ def varied_frames(sound: Samples, count: int, harshness: float, rng: Generator) 
         low = rng.integers(BANDS)
         band = frames[:, low : low + rng.integers(2, 12)]
         band[:] = band.mean()
-    return frames
+    return np.asarray(frames)
 
 
 def _mixed(speech: Samples, bed: Samples, decibels_below: float) -> Samples:
@@ -83,7 +83,9 @@ def _through_a_codec(sound: Samples, rng: Generator) -> Samples:
         ("libmp3lame", "mp3float", "fltp", 0, (8_000, 16_000, 24_000)),
         ("libopus", "libopus", "flt", 312 * rate // 48_000, (6_000, 8_000, 12_000)),
     )[rng.integers(2)]
-    encoder, decoder = av.AudioCodecContext.create(name, "w"), av.AudioCodecContext.create(decoder_name, "r")
+    encoder, decoder = av.CodecContext.create(name, "w"), av.CodecContext.create(decoder_name, "r")
+    assert isinstance(encoder, av.AudioCodecContext)
+    assert isinstance(decoder, av.AudioCodecContext)
     encoder.sample_rate, encoder.layout, encoder.format = rate, "mono", layout
     encoder.bit_rate, encoder.options = int(rng.choice(bit_rates)), {"compression_level": "3"}
     narrow = resample_poly(np.pad(sound, (0, RATE // 4)), rate, RATE).astype(np.float32)

@@ -84,7 +84,8 @@ def _cut_up(example: Example, cuts: list[int], rng: Generator) -> list[Piece]:
 def _spliced(pieces: deque[Piece], rng: Generator) -> Iterator[Batch]:
     """At most one batch. A row that would have to be stretched too far is dropped."""
     length = int(rng.choice(_ROW_FRAMES))
-    rows, labels, used = [], [], 0
+    rows: list[NDArray[np.float16]] = []
+    labels, used = [], 0
     while pieces and len(rows) < _BATCH_FRAMES // length:
         row = [pieces.popleft()]
         while pieces and sum(piece.frames for piece in row) + 0.7 * pieces[0].frames < length:

@@ -71,13 +71,13 @@ def fit(
     return average.module
 
 
-@torch.no_grad()
 def phoneme_error_rate(model: torch.nn.Module, examples: Sequence[Example]) -> float:
     """Of the greedy path, with no language model."""
     model.eval()
     errors = said = 0
     for example in examples:
-        path = _forward(model, torch.tensor(example.views()[:1]))[0].argmax(dim=1).unique_consecutive()
+        with torch.no_grad():
+            path = _forward(model, torch.tensor(example.views()[:1]))[0].argmax(dim=1).unique_consecutive()
         wanted = b"".join(example.words)
         errors += Levenshtein.distance(bytes(path[path != BLANK].tolist()), wanted)
         said += len(wanted)

@@ -47,7 +47,7 @@ class Fingerprinter:
         if not self._values:
             return _FORMAT
         values, levels = np.concatenate(self._values), np.concatenate(self._levels)
-        is_loud = levels > max(np.percentile(levels, 90) - _QUIET_NATS, -10)
+        is_loud = levels > max(float(np.percentile(levels, 90)) - _QUIET_NATS, -10)
         return _FORMAT + np.where(is_loud, values | _LOUD, values).astype("<u2").tobytes()
 
     def _pool(self, energies: NDArray[np.float32]) -> None:

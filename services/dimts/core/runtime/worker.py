@@ -12,7 +12,7 @@ from typing import Generic, Protocol
 from msgspec.structs import replace
 
 from dimts.core.domain.errors import DimtsError, OutageError, PermanentError
-from dimts.core.domain.ports import R
+from dimts.core.domain.ports import R, Where
 from dimts.core.domain.record import Stage
 from dimts.core.domain.store import Store
 
@@ -113,7 +113,7 @@ class Worker(Generic[R]):
     def _sweep(self, in_hand: set[str]) -> bool:
         """Send again for overdue work: retries, revisits, lost messages and the jobs of dead workers."""
         self._swept_at = time.time()
-        where = {"stage": self._handler.stage, "dead": False}
+        where: Where = {"stage": self._handler.stage, "dead": False}
         overdue = self._table.scan(where, order_by="due", up_to=self._swept_at, limit=self._handler.concurrency + 100)
         for urgent in (True, False):
             if ids := [record.id for record in overdue if record.urgent == urgent and record.id not in in_hand]:

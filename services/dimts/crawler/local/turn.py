@@ -111,7 +111,8 @@ class LocalTurn:
         source, now = self._source, time.time()
         by_id = {urls.file_id(printable(file.path)): file for file in files}
         known = self._addresses.get(list(by_id))
-        new, changed = [], []
+        new: list[Address] = []
+        changed: list[Address] = []
         for address_id, file in by_id.items():
             before, signature, lead = known.get(address_id), signature_of(file, source), self._lead(file, details)
             if before and before.source_id != source.id:

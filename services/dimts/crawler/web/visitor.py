@@ -87,7 +87,7 @@ class Visitor:
                 for part in address.parts:
                     await self._receive(part, download)
                 return await self._taken(address, source, download)
-            with SpooledTemporaryFile(_LARGE_BYTES, dir=self._store.scratch) as body:
+            with SpooledTemporaryFile(_LARGE_BYTES, dir=str(self._store.scratch)) as body:
                 return await self._fetch(address, source, download, body)
 
     async def _fetch(self, address: Address, source: Source, download: Download, body: IO[bytes]) -> Visit:
