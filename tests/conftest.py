@@ -18,7 +18,7 @@ def store(tmp_path):
 
 @pytest.fixture(scope="session")
 def public_data():
-    """The corpora that docs/measurements.md lists, from $DIMTS_CORPORA or beside the checkout."""
+    """The corpora that docs/development.md lists, from $DIMTS_CORPORA or beside the checkout."""
     folder = Path(os.environ.get("DIMTS_CORPORA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip("needs the public speech and text corpora; set DIMTS_CORPORA to their folder")

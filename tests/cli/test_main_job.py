@@ -62,9 +62,9 @@ def test_a_killed_add_carries_on_and_adds_nothing_twice(station, tmp_path):
         assert [recording.state for recording in before] == ["searchable"] * 3
         assert not list(store.blobs.keys("downloads/"))
 
-        reply = json.loads(dimts("search", "አበባ ከተማ", "--json", "--data", tmp_path / "data").stdout)
+        reply = json.loads(dimts("search", "በአዲስ አበባ ከተማ", "--json", "--data", tmp_path / "data").stdout)
         assert reply["results"][0]["recording"]["source_url"] == station + "news.opus"
-        assert reply["results"][0]["matches"][0]["start_seconds"] == pytest.approx(5.2, abs=0.5)
+        assert reply["results"][0]["matches"][0]["start_seconds"] == pytest.approx(5.2, abs=0.3)  # its second sentence
 
         assert "Transcribed 0 " in dimts("reprocess", "--data", tmp_path / "data").stderr
         assert "Transcribed 3 " in dimts("reprocess", "--all", "--data", tmp_path / "data").stderr

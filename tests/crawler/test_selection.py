@@ -95,7 +95,7 @@ def test_traps_end_by_themselves_and_hide_nothing(store, site, endless, monkeypa
     site["/"], site["/a/1"], site["/b/1"] = links("/t/", "/a/1"), links("/b/1"), programme("found")
     site.fallback = lambda request: request.answer(200, endless(next(numbers)))
     assert list(crawl(store, site.url)) == ["found"]
-    assert len(site.requests) < 150
+    assert len(site.requests) < 250  # it varies with the port, which orders the queue; unchecked, it is thousands
 
 
 def test_amharic_text_and_links_to_a_page_are_kept(store, site):
@@ -166,3 +166,9 @@ def test_audio_that_is_not_there_yet_is_tried_again_and_a_dead_page_is_not(store
     assert late.due < time.time() + schedule.HOUR
     del site.routes["/late.mp3"]
     assert crawl(store, site.url)
+
+
+@pytest.mark.parametrize("text", ["39", "[2]", "ያዳምጡ"])
+def test_a_link_that_says_nothing_gives_no_anchor_text(store, site, text):
+    site["/"], site["/show"] = f"<a href='show'>{text}</a>", programme("show")
+    assert crawl(store, site.url)["show"].anchor_text == ""

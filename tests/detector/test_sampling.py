@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dimts.core.speech.spoken_language import cuts
+from dimts.core.speech.spoken_language import Evidence, cuts
 from dimts.detector.sampling import Sample, estimate, spread, take_samples
 from dimts.detector.verdict import Policy, judge_sound
 from support.talk import evidence
@@ -85,3 +85,10 @@ def test_with_no_least_share_samples_alone_refuse_nothing():
 def test_an_overruled_recording_is_kept():
     verdict, _ = judged([FOREIGN] * 8, overruled=True)
     assert (verdict.refusal, verdict.amharic_share) == ("", 0)
+
+
+@pytest.mark.parametrize(("chunks", "refusal"), [(4, "it holds no speech"), (1, "")])
+def test_a_stray_syllable_keeps_no_long_file_but_a_one_word_file_is_kept(chunks, refusal):
+    syllable = Sample(0, 1800, (Evidence(1.8, 4, cuts().usual + 0.05, 0.8),))
+    samples = [syllable, *map(Sample, range(1, chunks))]
+    assert judge_sound(estimate(samples, chunks, expected=False), Policy()).refusal == refusal

@@ -111,3 +111,10 @@ def test_a_word_that_was_surely_said_aligns_at_no_cost(said, first, length):
     (best,) = align(typed_probe([bytes(word)]), buffer, offsets, counts, 10, 1)
     assert best.cost == 0
     assert said[best.first_row : best.end_row] == word
+
+
+def test_among_several_recognised_words_a_shared_root_is_not_enough(collection):
+    said = "ሌሎችም ነገሮች እንዳሉ ከስብሰባው በኋላ ታውቋል"
+    collection.add(heard=misheard(said, said))
+    assert collection.titles("ሌሎች ስብሰባ") == collection.titles("ሌሎች ታወቀ", more_matches=True) == ["heard"]
+    assert collection.titles("ሌሎች ታወቀ") == []

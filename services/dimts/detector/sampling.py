@@ -14,6 +14,7 @@ _AT_ONCE = 2  # fixed, so that the answer does not depend on the number of threa
 _FIRST_SAMPLES = 12  # or every other chunk of a short recording
 _MOST_SAMPLES = 120
 _TRACE = 0.03  # a share that is no sign of Amharic, so that a foreign recording costs only the first samples
+_STRAY_PHONEMES, _STRAY_MS = 12, 4000  # less than two words, in all of a recording
 _SHARE_ERROR = 0.045  # a standard error that puts over nine estimates in ten within 0.1
 
 
@@ -67,7 +68,7 @@ def estimate(samples: Sequence[Sample], chunks: int, *, expected: bool) -> Estim
     """`expected` says that Amharic is likely here, which gives it the benefit of more doubt."""
     spoken = sorted((sample for sample in samples if sample.parts), key=lambda sample: sample.chunk)
     unheard = 1 - len(samples) / chunks
-    if not spoken:
+    if not spoken or (chunks > 1 and not unheard and _is_stray_sound(spoken)):
         return Estimate(0.0, 0.0, 0.0, 0, any_amharic=False, complete=not unheard)
     parts = [part for sample in spoken for part in sample.parts]
     places = [sample.chunk + n / len(sample.parts) for sample in spoken for n in range(len(sample.parts))]
@@ -82,6 +83,12 @@ def estimate(samples: Sequence[Sample], chunks: int, *, expected: bool) -> Estim
         any_amharic=bool(chances.max() > 0.5),
         complete=not unheard,
     )
+
+
+def _is_stray_sound(spoken: Sequence[Sample]) -> bool:
+    """A bark or a sung syllable says nothing either way, and the benefit of the doubt would keep a whole file for it."""
+    phonemes = sum(part.phonemes for sample in spoken for part in sample.parts)
+    return phonemes < _STRAY_PHONEMES and sum(sample.speech_ms for sample in spoken) < _STRAY_MS
 
 
 def _is_settled(samples: Sequence[Sample], chunks: int, min_share: float, expected: bool) -> bool:

@@ -1,4 +1,4 @@
-"""How likely it is that a query was said where it aligns. `benchmarks/calibrate.py` fits the weights."""
+"""How likely it is that a query was said where it aligns. `benchmarks/search_calibration.py` fits the weights."""
 
 from math import exp, log
 from typing import NamedTuple

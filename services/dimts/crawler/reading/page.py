@@ -14,7 +14,7 @@ from dimts.core.domain.errors import UnreadableError
 from dimts.crawler.reading.language import AMHARIC_CONTEXT, amharic_share
 from dimts.crawler.reading.links import Document, Link, link_to
 from dimts.crawler.reading.scripts import json_ld_objects, played_by, quoted_audio
-from dimts.crawler.reading.values import MAX_DESCRIPTION, date_in, instant, tidy
+from dimts.crawler.reading.values import MAX_DESCRIPTION, anchor_words, date_in, instant, tidy
 
 NOINDEX = "its publisher asks not to be indexed (noindex)"
 
@@ -31,9 +31,6 @@ _OPEN_GRAPH = ("og:audio:secure_url", "og:audio", "og:audio:url", "twitter:playe
 _PLAYER_META = ("og:video:secure_url", "og:video", "og:video:url", "twitter:player")
 _DATE_META = ("article:published_time", "datepublished", "uploaddate", "dc.date.issued", "dcterms.issued", "pubdate")
 _DATELINE = "article time, main time, time[pubdate], .published, .entry-date, .post-date, article .date, main .date"
-_MERE_INVITATION = re.compile(
-    r"\W*(?:download|listen|play|audio|mp3|here|ያውርዱ|አውርድ|ያዳምጡ|አዳምጥ|ይስሙ|ይጫኑ|http\S*)?\W*", re.I
-)
 _QUALITY = re.compile(r"[-_.](?:[hl]q|hd|sd|high|low|\d+k(?:bps)?|\d{3,4}p)$", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
@@ -153,7 +150,7 @@ class _Page:
         whole = self._lead()
         links = []
         for one in audio:
-            anchor = "" if _MERE_INVITATION.fullmatch(text := tidy(one.link.text)) else text
+            anchor = anchor_words(one.link.text)
             if alone and one.link.id in own:
                 lead = whole.joined(Lead(title=anchor))
             else:

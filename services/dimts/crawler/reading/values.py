@@ -14,12 +14,20 @@ MAX_TITLE = 300
 MAX_DESCRIPTION = 2000
 
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+_SAYS_NOTHING = re.compile(
+    r"\W*(?:download|listen|play|audio|mp3|here|ያውርዱ|አውርድ|ያዳምጡ|አዳምጥ|ይስሙ|ይጫኑ|http\S*|\d+)?\W*", re.I
+)
 
 
 def tidy(text: object, limit: int = MAX_TITLE) -> str:
     if not isinstance(text, str):
         return ""
     return unicodedata.normalize("NFC", " ".join(printable(text[: 20 * limit]).split())[:limit])
+
+
+def anchor_words(text: str) -> str:
+    """A link's text, unless it is only an invitation or a place in a list, which any search for a number would find."""
+    return "" if _SAYS_NOTHING.fullmatch(text := tidy(text)) else text
 
 
 def without_markup(text: str, limit: int = MAX_DESCRIPTION) -> str:

@@ -15,7 +15,7 @@ from dimts.core.domain.source import Source, short_id
 from dimts.crawler.intake import is_fresh
 from dimts.crawler.reading.language import AMHARIC_CONTEXT
 from dimts.crawler.reading.links import Document, Link
-from dimts.crawler.reading.values import tidy
+from dimts.crawler.reading.values import anchor_words
 
 V = TypeVar("V")
 
@@ -96,7 +96,7 @@ class Selector:
             is_plain = document.role is Role.PAGE and link.role is Role.PAGE and not number
             suspect = is_plain and (depth >= _SUSPECT_DEPTH or _shape(link.url) == shape)
             if self._is_unseen(link.id, suspect):
-                text = tidy(link.text)
+                text = anchor_words(link.text)
                 address = _address(link, page, Lead(anchor_text=text) if text else NO_LEAD, depth)
                 rank = _rank(link, page, depth, number, suspect)
                 yield replace(address, due=rank, suspect=suspect, page_number=number)

@@ -23,7 +23,7 @@ PLENTY = 100  # recordings that have the words as typed; guesses would add littl
 
 # Cuts are log odds. That of the whole query falls as the hours grow, but more slowly than the odds themselves do:
 # a large collection needs better evidence, and still shows its best guess or so when nothing surer is there.
-_CUT, _CUT_SLOPE = 1.0, 0.7
+_CUT, _CUT_SLOPE = 1.35, 0.7
 _TERM_CUT = 1.4  # for one word of several, which the others do not vouch for
 _LOOSENING = 4.5
 

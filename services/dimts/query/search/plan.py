@@ -1,7 +1,7 @@
 """A parsed query with its words widened, and the tree that asks an index for it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
 from math import log, prod
 
@@ -140,6 +140,7 @@ class Plan:
 
 
 def plan(query: Query, widener: Widener, where: Filter) -> Plan:
+    widener = replace(widener, several=len(query.clauses) > 1)
     terms = {phrase: widener.term(phrase) for phrase in query.phrases}
     made = Plan(widener.vocabulary.snapshot, where, excluded=[widener.term(phrase) for phrase in query.excluded])
     made.clauses = [[Near([terms[p] for p in c.phrases], c.distances) for c in clause] for clause in query.clauses]

@@ -1,7 +1,7 @@
 """From a typed word or phrase to every form in which it may have been said."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from dimts.core.amharic import abbreviations, latin, letters, morphology, numbers
@@ -15,6 +15,7 @@ from dimts.query.search.values import Kind
 from dimts.query.search.vocabulary import MAX_STARTING, Vocabulary, matching, starts_of
 
 _SAME_STEM = 0.8  # for a form that is known only by its stem
+_AMONG_OTHERS = 0.8  # the least closeness for a recognised form of one word of several
 _UNJUDGED = 0.4  # for the rare forms of a word that has too many to judge
 _TELLING_STEM = 5  # letters; a shorter stem belongs to many words
 _RESPACED = 0.99  # ቤተክርስቲያን for ቤተ ክርስቲያን
@@ -32,11 +33,12 @@ class Widener:
     vocabulary: Vocabulary
     exact: bool = False
     loose: bool = False
+    several: bool = False  # the query has other words, whose forms could meet this one's by chance
 
     def term(self, phrase: Phrase) -> Term:
         last = phrase.words[-1]
         if len(phrase.words) == 1 and not phrase.open_ended:
-            term = Widener(self.vocabulary, self.exact or phrase.quoted, self.loose)._word(last, alone=True)
+            term = replace(self, exact=self.exact or phrase.quoted)._word(last, alone=True)
             if self.loose:
                 term.relax()
             return term
@@ -88,6 +90,8 @@ class Widener:
         if self.exact or letters.is_stop_word(key):
             return []
         near, far, overflowed = self.vocabulary.relatives(key, self.loose)
+        if self.several:
+            near, far = {word: close for word, close in near.items() if close >= _AMONG_OTHERS}, far | near
         term.distant |= {word: weight * close for word, close in (near | far).items() if close < morphology.CLOSE}
         variants = [
             Variant((slot,), weight, proof=proof)
