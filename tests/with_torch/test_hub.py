@@ -54,7 +54,8 @@ def test_a_model_is_fetched_by_its_hub_name(tmp_path):
     line = json.loads(
         dimts("transcribe", tmp_path / "a.wav", "--json", "--model", "facebook/wav2vec2-base-960h").stdout
     )
-    assert "PEOPLE OF THE" in line["text"]
+    assert line["text"].startswith("THE PEOPLE ")
+    assert line["text"].endswith(" WANT WATER")
 
 
 def test_a_folder_that_holds_no_model_is_refused(tmp_path):

@@ -86,7 +86,7 @@ def estimate(samples: Sequence[Sample], chunks: int, *, expected: bool) -> Estim
 
 
 def _is_stray_sound(spoken: Sequence[Sample]) -> bool:
-    """A bark or a sung syllable says nothing either way, and the benefit of the doubt would keep a whole file for it."""
+    """A bark or a sung syllable says nothing either way, and must not keep a whole file by the benefit of doubt."""
     phonemes = sum(part.phonemes for sample in spoken for part in sample.parts)
     return phonemes < _STRAY_PHONEMES and sum(sample.speech_ms for sample in spoken) < _STRAY_MS
 

@@ -94,7 +94,7 @@ def _through_a_codec(sound: Samples, rng: Generator) -> Samples:
     resampler = av.AudioResampler("flt", "mono", RATE)
     heard = [
         block.to_ndarray()[0]
-        for packet in encoder.encode(frame)
+        for packet in (*encoder.encode(frame), *encoder.encode(None))
         for decoded in decoder.decode(packet)
         for block in resampler.resample(decoded)
     ]
