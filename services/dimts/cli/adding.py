@@ -26,7 +26,7 @@ from dimts.crawler.web import platforms
 
 # Round figures, for a first estimate alone. The time left that is shown afterwards is measured.
 _TIMES_REAL_TIME_PER_CORE = 30
-_STORED_MB_PER_HOUR = 12
+_STORED_MB_PER_HOUR = 14
 _LARGE_HOURS = 5
 
 
