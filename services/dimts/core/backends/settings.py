@@ -1,0 +1,34 @@
+"""Where a cluster's servers are, and how to sign in to them. Imports no client, so any command may load it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KafkaSettings:
+    servers: str  # HOST:PORT, or several with commas between
+    name: str = "dimts"  # begins every topic's and group's name
+    tls: bool = False
+    ca: Path | None = None  # a PEM certificate to trust, which implies TLS
+    user: str = ""
+    password: str = field(default="", repr=False)
+    mechanism: str = "SCRAM-SHA-512"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OpenSearchSettings:
+    url: str
+    name: str = "dimts"  # begins every index's name
+    ca: Path | None = None
+    user: str = ""
+    password: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class S3Settings:
+    url: str  # s3://BUCKET or s3://BUCKET/PREFIX
+    endpoint: str = ""  # empty for Amazon's own
+    region: str = ""
+    ca: Path | None = None
+    access_key: str = ""  # empty for the usual AWS_* variables, or the machine's role
+    secret_key: str = field(default="", repr=False)
