@@ -3,6 +3,7 @@
 An example is a pair: a lightly and a harshly degraded view of one reading, frame for frame alike in time.
 """
 
+import uuid
 import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -96,7 +97,7 @@ class ExampleMaker:
 
     def _store(self, file: Path, views: list[Frames]) -> None:
         features = np.concatenate([self._session.run(None, {"input": view[None]})[0] for view in views])
-        unfinished = file.with_suffix(".part.npy")
+        unfinished = file.with_suffix(f".{uuid.uuid4().hex}.npy")  # two runs may share the folder
         np.save(unfinished, features.astype(np.float16))
         unfinished.replace(file)
 
