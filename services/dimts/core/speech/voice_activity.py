@@ -50,9 +50,8 @@ def speech_probabilities(chunk: Samples, before: Samples) -> Probabilities:
     # The model misses quiet speech, so bring the loud steps to the level of ordinary speech.
     loud = float(np.sqrt(np.quantile(np.einsum("ij,ij->i", steps, steps), 0.95) / steps.shape[1]))
     levelled = np.clip(steps * np.float32(_LOUD_LEVEL / max(loud, _LOUD_LEVEL / _MAX_GAIN)), -1, 1)
-    state = np.zeros((1, 1, 128), np.float32)
-    (probabilities,) = _session().run(["speech_probs"], {"input": levelled, "h": state, "c": state})
-    return np.asarray(probabilities, np.float32).reshape(-1)[len(lead_in) // STEP :]
+    (probabilities,) = _session().run(None, {"input": levelled})
+    return np.asarray(probabilities[len(lead_in) // STEP :], np.float32)
 
 
 def speech_spans(probabilities: Probabilities, duration_ms: int, options: SpanOptions | None = None) -> list[Span]:
