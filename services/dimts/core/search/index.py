@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from dimts.core.domain.errors import PermanentError
 from dimts.core.domain.recording import Recording
 from dimts.core.search.sheet import Sheet
 from dimts.core.search.tree import Field, Filter, Node, Order
@@ -30,6 +31,14 @@ class Entry:
     fields: Mapping[Field, Sequence[str]]  # no phrase runs from one value of a field into the next
     passages: Sequence[Passage]
     sheet: bytes
+
+
+class EntriesRefusedError(PermanentError):
+    """The index will never take these, and now lacks them. The rest of the write or the rebuild has been done."""
+
+    def __init__(self, reasons: Mapping[str, str]) -> None:
+        super().__init__("; ".join(f"{recording_id}: {reason}" for recording_id, reason in reasons.items()))
+        self.reasons = reasons  # by recording
 
 
 class Hit(NamedTuple):
@@ -54,7 +63,10 @@ class Candidates(Protocol):
 
 
 class Snapshot(Protocol):
-    """The index at one moment. Later writes change nothing in it, except that a dropped sheet may be erased."""
+    """The index at one moment. A sheet, once read, stays the same or is gone, and new recordings shift no later page.
+
+    Beyond that, a cluster's may show later writes.
+    """
 
     @property
     def analyser(self) -> str:

@@ -72,6 +72,12 @@ class Sheet:
         self.rows_at: int = words_at + self.words.nbytes
         self._text_at = self.rows_at + ROW_BYTES * self.row_count
 
+    def without_rows(self) -> bytes:
+        """For an index that keeps the lattice with the passages, which alone read it."""
+        certain, keys, tokens, words, _, text_bytes = _HEADER.unpack_from(self._data)
+        header = _HEADER.pack(certain, keys, tokens, words, 0, text_bytes)
+        return b"".join([header, self._data[_HEADER.size : self.rows_at], self._data[self._text_at :]])
+
     def positions(self, keys: NDArray[np.uint64]) -> dict[int, list[int]]:
         """For each of the keys that is here, by its number among them: the positions of its tokens, in order."""
         firsts = self._keys.searchsorted(keys)
