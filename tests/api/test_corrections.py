@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dimts.cli.correct import correct, corrections
+from dimts.cli.place import Place
 from dimts.cli.remote import Remote
 from dimts.cli.repair import remove
 from dimts.core.admin.corrections import correct as replace_transcript
@@ -64,7 +65,7 @@ def test_a_correction_is_found_survives_reprocessing_and_goes_with_its_recording
     store, file = collection.store, tmp_path / "fixed.txt"
     file.write_text(FIXED, "utf-8")
     since = store.find(Recording, NEWS_ID).searchable_at
-    correct(NEWS_ID, file, data=collection.data)
+    correct(NEWS_ID, file, place=Place(collection.data))
     assert (collection.titles("የጤፍ ዋጋ"), collection.titles("የቡና ዋጋ")) == (["news"], ["market"])
 
     store.blobs.write(keys.transcript(NEWS_ID), written("ሌላ ሞዴል የሰማው").to_bytes())
@@ -73,11 +74,11 @@ def test_a_correction_is_found_survives_reprocessing_and_goes_with_its_recording
     assert (collection.titles("የጤፍ ዋጋ"), store.transcript(NEWS_ID).origin) == (["news"], Origin.CORRECTED)
     assert store.find(Recording, NEWS_ID).searchable_at == since
 
-    remove([NEWS_ID], data=collection.data)
+    remove([NEWS_ID], place=Place(collection.data))
     with pytest.raises(NotFoundError):
         store.transcript(NEWS_ID)
     with pytest.raises(InvalidError, match="removed"):
-        correct(NEWS_ID, file, data=collection.data)
+        correct(NEWS_ID, file, place=Place(collection.data))
 
 
 @pytest.mark.parametrize(
@@ -105,19 +106,19 @@ def test_corrections_are_exported_as_a_manifest_of_clips_here_or_remotely(collec
     )
     (tmp_path / "fixed.srt").write_text(srt, "utf-8")
     with pytest.raises(InvalidError, match="nothing to export"):
-        corrections(tmp_path / "here", data=collection.data)
+        corrections(tmp_path / "here", place=Place(collection.data))
     with served(collection) as api:
         remote = Remote(server=api.at.operator, key=create_key(collection.store, "me", Role.OPERATOR, 0)[1])
         correct(NEWS_ID, tmp_path / "fixed.srt", remote=remote)
         corrections(tmp_path / "far", remote=remote)
-    corrections(tmp_path / "here", data=collection.data)
+    corrections(tmp_path / "here", place=Place(collection.data))
     here, far = (read_manifest(tmp_path / name) for name in ("here", "far"))
     assert [clip.transcript for clip in far] == [NEWS, "በሁለት ቀን ተመለሱ"]
     assert [clip.path.read_bytes() for clip in here] == [clip.path.read_bytes() for clip in far]
     samples = read_samples(far[1].path)
     assert (loud_from(samples), len(samples) / RATE) == pytest.approx((1.25, 2.5), abs=0.03)
     with pytest.raises(InvalidError, match="not empty"):
-        corrections(tmp_path / "here", data=collection.data)
+        corrections(tmp_path / "here", place=Place(collection.data))
 
 
 def words(max_ms):

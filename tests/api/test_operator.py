@@ -8,6 +8,7 @@ import pytest
 from google.protobuf.message_factory import GetMessageClass
 from msgspec.structs import replace
 
+from dimts.cli.place import Place
 from dimts.cli.remote import Remote, reached
 from dimts.cli.repair import accept, remove, retry
 from dimts.cli.sources import sources
@@ -83,13 +84,13 @@ def test_messages_mirror_the_values_that_they_carry(name):
 
 
 def test_the_commands_print_the_same_remotely(server, collection, tmp_path, capsys):
-    far = {"remote": server.remote, "data": tmp_path / "unused"}
+    far = {"remote": server.remote, "place": Place(tmp_path / "unused")}
     collection.store.update(Recording, NEWS_ID, lambda now: replace(now.queued(Stage.INDEX), dead=True, failure="ጠፋ"))
     assert sources("add", SITE, **far) == 0
     assert sources("pause", SITE, **far) == 0
     capsys.readouterr()
     for command in (status, partial(status, everything=True), partial(status, SITE), partial(status, NEWS_ID), sources):
-        command(data=collection.data)
+        command(place=Place(collection.data))
         here = capsys.readouterr().out
         command(**far)
         assert capsys.readouterr().out == here != ""

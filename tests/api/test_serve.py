@@ -16,9 +16,11 @@ import trustme
 
 from dimts.cli import serve
 from dimts.cli.keys import keys
+from dimts.cli.place import Place
 from dimts.cli.remote import Remote
 from dimts.cli.serve import ServeFlags, serving_everywhere
 from dimts.cli.status import status
+from dimts.core.backends.embedded import in_folder
 from dimts.core.domain.errors import DimtsError, NotFoundError, TransientError
 from dimts.core.runtime.api.keys import Role, create_key, valid_key
 from dimts.query.search.searcher import Searcher
@@ -108,7 +110,7 @@ def test_tls_on_every_port(shared, tmp_path, capsys):
     authority.cert_pem.write_to_path(trusted)
     _, key = create_key(shared.store, "me", Role.OPERATOR, 0)
     flags = ServeFlags(port=0, grpc_port=0, operator_port=0, tls_certificate=pem, tls_key=pem)
-    server = serving_everywhere(shared.store, shared.data, flags)
+    server = serving_everywhere(in_folder(shared.store, shared.data), flags)
     at = on_the_loop(server.__aenter__())
     try:
         web = http.client.HTTPSConnection(urlsplit(at.page).netloc, context=ssl.create_default_context(cafile=trusted))
@@ -129,17 +131,17 @@ def test_tls_on_every_port(shared, tmp_path, capsys):
 
 def test_keys_are_created_listed_and_revoked(store, tmp_path, capsys):
     data = tmp_path / "data"
-    keys("create", "ሬዲዮ app", per_minute=30, data=data)
+    keys("create", "ሬዲዮ app", per_minute=30, place=Place(data))
     secret = capsys.readouterr().out.strip()
     key = valid_key(store, secret)
     assert (key.name, key.role, key.rate_limit) == ("ሬዲዮ app", Role.PARTNER, 30)
-    keys("revoke", key.id, data=data)
-    keys(json=True, data=data)
+    keys("revoke", key.id, place=Place(data))
+    keys(json=True, place=Place(data))
     listed = capsys.readouterr().out
     assert json.loads(listed.splitlines()[-1])["revoked"]
     assert secret not in listed
     assert valid_key(store, secret) is None
     with pytest.raises(NotFoundError):
-        keys("revoke", "nobody", data=data)
+        keys("revoke", "nobody", place=Place(data))
     with pytest.raises(DimtsError, match="on the server itself"):
-        keys("create", "me", data=data, server="127.0.0.1:50052")
+        keys("create", "me", place=Place(data), server="127.0.0.1:50052")

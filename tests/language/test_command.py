@@ -5,6 +5,7 @@ import pytest
 
 from dimts.cli import learning_words
 from dimts.cli.lm import LmFlags, lm
+from dimts.cli.place import Place
 from dimts.core.amharic.phonemes import pronounce
 from dimts.core.domain import keys
 from dimts.core.domain.errors import InvalidError, UnreadableError
@@ -22,7 +23,7 @@ def run(store, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(learning_words, "bundled_language_model", small_model)
 
     def running(*files, **flags):
-        lm(list(files), flags=LmFlags(**flags), data=tmp_path / "data", json=True)
+        lm(list(files), flags=LmFlags(**flags), place=Place(tmp_path / "data"), json=True)
         return json.loads(capsys.readouterr().out)
 
     return running

@@ -15,7 +15,7 @@ from google.rpc import error_details_pb2, status_pb2
 
 from dimts.cli.serve import ServeFlags, serving_everywhere
 from dimts.core.audio.encode import write_playback
-from dimts.core.backends.embedded import open_store
+from dimts.core.backends.embedded import in_folder, open_store
 from dimts.core.domain import keys
 from dimts.v1.search_pb2_grpc import SearchServiceStub
 from support.collection import Collection, id_of
@@ -96,7 +96,7 @@ class Client:
 @contextmanager
 def served(collection, **flags):
     free = {"port": 0, "grpc_port": 0, "operator_port": 0, "rate_limit": 0}
-    server = serving_everywhere(collection.store, collection.data, ServeFlags(**free | flags))
+    server = serving_everywhere(in_folder(collection.store, collection.data), ServeFlags(**free | flags))
     at = on_the_loop(server.__aenter__())
     with ExitStack() as stack:
         stack.callback(lambda: on_the_loop(server.__aexit__(None, None, None)))

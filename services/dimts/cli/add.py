@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from dimts.cli.options import DEFAULT_DATA, Data, Model, Threads
+from dimts.cli.options import Model, Threads
+from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.cli.remote import HERE, Remote
 from dimts.core.domain.source import CrawlOptions
 
 if TYPE_CHECKING:
-    from dimts.core.domain.store import Store
+    from dimts.core.backends.opened import Backends
 
 
 @Parameter(name="*")
@@ -53,7 +54,7 @@ def add(
     /,
     *,
     flags: AddFlags = DEFAULT_FLAGS,
-    data: Data = DEFAULT_DATA,
+    place: Place = DEFAULT_PLACE,
     model: Model = None,
     threads: Threads = None,
     remote: Remote = HERE,
@@ -73,20 +74,19 @@ def add(
         return send_sources(remote, source, flags.options())
 
     from dimts.cli.adding import Job
-    from dimts.cli.pipeline import processing
-    from dimts.core.backends.embedded import open_store
+    from dimts.cli.pipeline import processing_unless_elsewhere
     from dimts.core.runtime.stopping import run_until_stopped
 
-    async def work(job: Job) -> int:
-        async with processing(job.store, data, model, threads):
-            return await job.run(source, flags.options())
+    async def work(backends: "Backends") -> int:
+        async with processing_unless_elsewhere(backends, model, threads):
+            return await Job(backends).run(source, flags.options())
 
-    with open_store(data) as store:
-        return run_until_stopped(work(Job(store)))
+    with place.open() as backends:
+        return run_until_stopped(work(backends))
 
 
-async def keep_fresh(store: "Store", sources: list[str], flags: AddFlags) -> None:
+async def keep_fresh(backends: "Backends", sources: list[str], flags: AddFlags) -> None:
     """Add the sources, then keep every source of the collection fresh until cancelled. Call it inside `processing`."""
     from dimts.cli.adding import Job
 
-    await Job(store).run_for_ever(sources, flags.options())
+    await Job(backends).run_for_ever(sources, flags.options())

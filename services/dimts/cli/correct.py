@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from dimts.cli.options import DEFAULT_DATA, Data
+from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.cli.remote import HERE, Remote, operating
 from dimts.core.domain.errors import InvalidError
 
 
-def correct(name: str, transcript: Path, /, *, data: Data = DEFAULT_DATA, remote: Remote = HERE) -> None:
+def correct(name: str, transcript: Path, /, *, place: Place = DEFAULT_PLACE, remote: Remote = HERE) -> None:
     """Replace a recording's transcript with a corrected one, which reprocessing leaves alone.
 
     Parameters
@@ -27,14 +27,14 @@ def correct(name: str, transcript: Path, /, *, data: Data = DEFAULT_DATA, remote
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InvalidError(f"cannot read {transcript}: {error.strerror}") from error
-    with operating(data, remote) as admin:
+    with operating(place, remote) as admin:
         made = admin(corrections.correct, name, content)
-        if admin.store:
-            index_waiting(admin.store, data, {"id": made.recording_id})
+        if admin.backends:
+            index_waiting(admin.backends, {"id": made.recording_id})
     say(f"Corrected {made.recording_id}: {counted(made.words, 'word')}, {counted(made.changes, 'change')}.")
 
 
-def corrections(folder: Path, /, *, data: Data = DEFAULT_DATA, remote: Remote = HERE) -> None:
+def corrections(folder: Path, /, *, place: Place = DEFAULT_PLACE, remote: Remote = HERE) -> None:
     """Export the corrected recordings as clips and a manifest, for `dimts train` and `dimts eval`.
 
     Parameters
@@ -49,7 +49,7 @@ def corrections(folder: Path, /, *, data: Data = DEFAULT_DATA, remote: Remote = 
     try:
         if folder.exists() and any(folder.iterdir()):
             raise InvalidError(f"{folder} is not empty; choose a new folder")
-        with operating(data, remote) as admin:
+        with operating(place, remote) as admin:
             for clip in admin(training_clips):
                 folder.mkdir(parents=True, exist_ok=True)
                 path = folder / Path(clip.name).name

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from dimts.cli.options import DEFAULT_DATA, Data, Json
+from dimts.cli.options import Json
+from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.core.domain.errors import InvalidError
 
 
@@ -18,7 +19,7 @@ def keys(
     operator: bool = False,
     per_minute: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 6000,
     json: Json = False,
-    data: Data = DEFAULT_DATA,
+    place: Place = DEFAULT_PLACE,
     server: Annotated[str, Parameter(show=False)] = "",
 ) -> None:
     """List, create and revoke API keys. A running server obeys at once.
@@ -34,7 +35,6 @@ def keys(
     """
     import msgspec
 
-    from dimts.core.backends.embedded import open_store
     from dimts.core.runtime.api.keys import Role, create_key, list_keys, revoke_key
 
     if server:
@@ -44,7 +44,8 @@ def keys(
     if action != "list" and not name:
         raise InvalidError(f"say which key: dimts keys {action} {'NAME' if action == 'create' else 'ID'}")
     secret = ""
-    with open_store(data) as store:
+    with place.open() as backends:
+        store = backends.store
         if action == "create":
             key, secret = create_key(store, name, Role.OPERATOR if operator else Role.PARTNER, per_minute)
             shown = [key]

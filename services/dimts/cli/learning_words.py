@@ -10,7 +10,7 @@ import msgspec
 from rich.console import Console
 
 from dimts.cli.lm import LmFlags
-from dimts.core.backends.embedded import open_store
+from dimts.cli.place import Place
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.store import Store
 from dimts.core.speech.adopted import Adopted, adopt, adopted
@@ -28,13 +28,13 @@ class _Outcome(msgspec.Struct):
     report: Report | None = None
 
 
-def learn_words(paths: list[Path], flags: LmFlags, data: Path, *, as_json: bool) -> None:
+def learn_words(paths: list[Path], flags: LmFlags, place: Place, *, as_json: bool) -> None:
     files = text_files(paths)
     _check(files, flags)
     terms = read_terms(flags.favour) if flags.favour else None
     with ExitStack() as stack:
         status = stack.enter_context(Console(stderr=True).status("Starting"))
-        store = None if flags.output and flags.skip_pages else stack.enter_context(open_store(data))
+        store = None if flags.output and flags.skip_pages else stack.enter_context(place.open()).store
         if store and flags.reset:
             adopt(store.blobs, Adopted())
             outcome = _Outcome("The collection is back to the bundled language model, with no favoured terms.")

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from dimts.cli.options import DEFAULT_DATA, Data, Json
+from dimts.cli.options import Json
+from dimts.cli.place import DEFAULT_PLACE, Place
 
 _Count = Annotated[int, Parameter(validator=validators.Number(gte=1, lte=1_000_000_000))]
 
@@ -49,7 +50,12 @@ class LmFlags:
 
 
 def lm(
-    files: list[Path] | None = None, /, *, flags: LmFlags | None = None, data: Data = DEFAULT_DATA, json: Json = False
+    files: list[Path] | None = None,
+    /,
+    *,
+    flags: LmFlags | None = None,
+    place: Place = DEFAULT_PLACE,
+    json: Json = False,
 ) -> None:
     """Learn the words of your subject from crawled pages and text files, and use the result if it is better.
 
@@ -60,4 +66,4 @@ def lm(
     """
     from dimts.cli.learning_words import learn_words
 
-    learn_words(files or [], flags or LmFlags(), data, as_json=json)
+    learn_words(files or [], flags or LmFlags(), place, as_json=json)

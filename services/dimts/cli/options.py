@@ -1,14 +1,9 @@
 """Flags that several commands share. Like every flag, each is also a DIMTS_* variable."""
 
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
-from platformdirs import user_data_path
 
-DEFAULT_DATA = user_data_path("dimts", appauthor=False)
-
-Data = Annotated[Path, Parameter(help="The folder that holds the collection.")]
 Json = Annotated[bool, Parameter(name="--json", help="Print JSON.")]
 Threads = Annotated[
     int | None, Parameter(help="Threads for recognition. Default: one a core.", validator=validators.Number(gte=1))

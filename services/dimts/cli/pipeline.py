@@ -1,14 +1,12 @@
-"""Embedded mode: the detector, the recogniser and the indexer as workers in this process."""
+"""The detector, the recogniser and the indexer as workers in this process."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from dimts.asr.handler import Transcriber, chosen_model
-from dimts.core.backends.tantivy_index import TantivyIndex
+from dimts.core.backends.opened import Backends
 from dimts.core.domain.recording import Recording
-from dimts.core.domain.store import Store
 from dimts.core.runtime.cores import available_cores
 from dimts.core.runtime.worker import Handler, Worker
 from dimts.core.speech.models import BUNDLED, located
@@ -18,17 +16,17 @@ from dimts.indexer.handler import Indexer
 
 @asynccontextmanager
 async def processing(
-    store: Store, data: Path, model: str | None = None, threads: int | None = None
+    backends: Backends, model: str | None = None, threads: int | None = None
 ) -> AsyncIterator[Transcriber]:
     """Whatever is queued in the collection is worked on while the block runs."""
-    threads = threads or available_cores()
+    store, threads = backends.store, threads or available_cores()
     transcriber = Transcriber(store, threads)
     if model or chosen_model(store) != BUNDLED:  # a model that cannot load stops the command, and fails no recording
         await transcriber.use_model(model and located(model))
     handlers: list[Handler[Recording]] = [
         Detector(store, threads),
         transcriber,
-        Indexer(store, TantivyIndex(data / "index")),
+        Indexer(store, backends.open_index()),
     ]
     try:
         async with asyncio.TaskGroup() as group:
@@ -38,3 +36,21 @@ async def processing(
                 worker.cancel()
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from errors.exceptions[0].__cause__
+
+
+@asynccontextmanager
+async def processing_unless_elsewhere(
+    backends: Backends, model: str | None = None, threads: int | None = None
+) -> AsyncIterator[Transcriber]:
+    """A cluster has workers of its own, so there the transcriber only tries and names models."""
+    if not backends.is_cluster:
+        async with processing(backends, model, threads) as transcriber:
+            yield transcriber
+        return
+    transcriber = Transcriber(backends.store, threads or available_cores())
+    try:
+        if model:
+            await transcriber.use_model(located(model))
+        yield transcriber
+    finally:
+        await transcriber.close()

@@ -1,4 +1,4 @@
-"""Lets an operator's command work on a data folder or, with --server, on a remote installation."""
+"""Lets an operator's command work on its collection or, with --server, on a remote installation."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec, TypeVar
 
 from cyclopts import Parameter
 
+from dimts.cli.place import Place
 from dimts.cli.serve import DEFAULT_OPERATOR_PORT
 
 if TYPE_CHECKING:
+    from dimts.core.backends.opened import Backends
     from dimts.core.domain.store import Store
     from dimts.crawler.api.client import RemoteCollection
 
@@ -31,26 +33,28 @@ HERE = Remote()
 
 @dataclass(frozen=True)
 class LocalCollection:
-    store: "Store"
+    backends: "Backends"
+
+    @property
+    def store(self) -> "Store":
+        return self.backends.store
 
     def __call__(self, function: Callable[Concatenate["Store", P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return function(self.store, *args, **kwargs)
 
 
 @contextmanager
-def operating(data: Path, remote: Remote) -> "Iterator[LocalCollection | RemoteCollection]":
+def operating(place: Place, remote: Remote) -> "Iterator[LocalCollection | RemoteCollection]":
     """Yields `admin`, and `admin(function, ...)` is `function(store, ...)` wherever the store is.
 
-    `admin.store` is None for a remote one, whose own workers do what is queued.
+    `admin.store` and `admin.backends` are None for a remote one, whose own workers do what is queued.
     """
     if remote.server:
         with reached(remote) as collection:
             yield collection
     else:
-        from dimts.core.backends.embedded import open_store
-
-        with open_store(data) as store:
-            yield LocalCollection(store)
+        with place.open() as backends:
+            yield LocalCollection(backends)
 
 
 @contextmanager

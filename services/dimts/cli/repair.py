@@ -1,17 +1,18 @@
 """`dimts retry`, `dimts accept` and `dimts remove`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dimts.cli.options import DEFAULT_DATA, Data, Threads
+from dimts.cli.options import Threads
+from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.cli.remote import HERE, Remote, operating
 
 if TYPE_CHECKING:
+    from dimts.core.backends.opened import Backends
     from dimts.core.domain.ports import Where
     from dimts.core.domain.store import Store
 
 
-def retry(name: str = "", /, *, data: Data = DEFAULT_DATA, threads: Threads = None, remote: Remote = HERE) -> None:
+def retry(name: str = "", /, *, place: Place = DEFAULT_PLACE, threads: Threads = None, remote: Remote = HERE) -> None:
     """Run failed work again, and wait for it unless it is on a --server.
 
     Parameters
@@ -22,18 +23,18 @@ def retry(name: str = "", /, *, data: Data = DEFAULT_DATA, threads: Threads = No
     from dimts.cli.accounts import counted, note, print_overview
     from dimts.core.admin import repair, status
 
-    with operating(data, remote) as admin:
+    with operating(place, remote) as admin:
         if not (count := admin(repair.retry, name)):
             note("Nothing has failed.")
             return
         note(f"Trying {counted(count, 'thing')} again.")
-        if store := admin.store:
-            source_ids = _sources_of(store, [name]) if name else None
-            _work_off(store, data, threads, source_ids)
-            print_overview(status.overview(store, source_ids))
+        if backends := admin.backends:
+            source_ids = _sources_of(backends.store, [name]) if name else None
+            _work_off(backends, threads, source_ids)
+            print_overview(status.overview(backends.store, source_ids))
 
 
-def accept(name: list[str], /, *, data: Data = DEFAULT_DATA, threads: Threads = None, remote: Remote = HERE) -> None:
+def accept(name: list[str], /, *, place: Place = DEFAULT_PLACE, threads: Threads = None, remote: Remote = HERE) -> None:
     """Keep a refused or removed recording whatever it sounds like, or let a removed site back in.
 
     Parameters
@@ -45,7 +46,7 @@ def accept(name: list[str], /, *, data: Data = DEFAULT_DATA, threads: Threads = 
     from dimts.core.admin import repair
     from dimts.core.admin.report import report
 
-    with operating(data, remote) as admin:
+    with operating(place, remote) as admin:
         recordings = []
         for one in name:
             is_recording = any(account.recording_id for account in admin(report, one, 0).accounts)
@@ -53,13 +54,13 @@ def accept(name: list[str], /, *, data: Data = DEFAULT_DATA, threads: Threads = 
                 recordings.append(one)
             else:
                 say(f"{one} may be added again.")
-        if recordings and admin.store:
-            _work_off(admin.store, data, threads, _sources_of(admin.store, recordings))
+        if recordings and (backends := admin.backends):
+            _work_off(backends, threads, _sources_of(backends.store, recordings))
         for one in recordings:
             print_account(admin(report, one, 0).accounts[-1])
 
 
-def remove(name: list[str], /, *, reason: str = "", data: Data = DEFAULT_DATA, remote: Remote = HERE) -> None:
+def remove(name: list[str], /, *, reason: str = "", place: Place = DEFAULT_PLACE, remote: Remote = HERE) -> None:
     """Take recordings, sites or folders out of the index and storage, and keep them out. Your own files stay.
 
     Parameters
@@ -73,27 +74,28 @@ def remove(name: list[str], /, *, reason: str = "", data: Data = DEFAULT_DATA, r
     from dimts.core.admin import removal
     from dimts.core.domain.recording import State
 
-    with operating(data, remote) as admin:
+    with operating(place, remote) as admin:
         try:
             for one in name:
                 say(f"{one}: removed {counted(admin(removal.remove, one, reason), 'recording')}.")
         finally:
-            if admin.store:
-                index_waiting(admin.store, data, {"state": State.REMOVED})
+            if admin.backends:
+                index_waiting(admin.backends, {"state": State.REMOVED})
 
 
-def index_waiting(store: "Store", data: Path, which: "Where") -> None:
+def index_waiting(backends: "Backends", which: "Where") -> None:
     """Run an indexer until none of these recordings waits for it."""
     import asyncio
 
-    from dimts.core.backends.tantivy_index import TantivyIndex
     from dimts.core.domain.record import Stage
     from dimts.core.runtime.stopping import run_until_stopped
     from dimts.core.runtime.worker import Worker
     from dimts.indexer.handler import Indexer
 
+    store = backends.store
+
     async def work() -> None:
-        worker = asyncio.create_task(Worker(store, Indexer(store, TantivyIndex(data / "index"))).run())
+        worker = asyncio.create_task(Worker(store, Indexer(store, backends.open_index())).run())
         where: dict[str, str | float] = {"stage": Stage.INDEX, "dead": False, **which}
         try:
             while not worker.done() and await asyncio.to_thread(lambda: bool(store.recordings.scan(where, limit=1))):
@@ -112,15 +114,16 @@ def _sources_of(store: "Store", names: list[str]) -> set[str]:
     return {owner.source_id for owner in owners if owner}
 
 
-def _work_off(store: "Store", data: Path, threads: int | None, source_ids: set[str] | None) -> None:
-    from dimts.cli.adding import see_through
-    from dimts.cli.pipeline import processing
+def _work_off(backends: "Backends", threads: int | None, source_ids: set[str] | None) -> None:
+    from dimts.cli.adding import crawling_unless_elsewhere, see_through
+    from dimts.cli.pipeline import processing_unless_elsewhere
     from dimts.core.domain.source import Source
     from dimts.core.runtime.stopping import run_until_stopped
-    from dimts.crawler.service import crawling
+
+    store = backends.store
 
     async def work(ids: set[str]) -> None:
-        async with processing(store, data, None, threads), crawling(store) as crawler:
+        async with processing_unless_elsewhere(backends, None, threads), crawling_unless_elsewhere(backends) as crawler:
             await see_through(store, ids, crawler)
 
     if source_ids is None:  # recordings outlive their sources

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dimts.cli.options import DEFAULT_DATA, Data, Model, Threads
+from dimts.cli.options import Model, Threads
+from dimts.cli.place import DEFAULT_PLACE, Place
 
 
 def reprocess(
     *,
-    data: Data = DEFAULT_DATA,
+    place: Place = DEFAULT_PLACE,
     model: Model = None,
     threads: Threads = None,
     everything: Annotated[bool, Parameter(name="--all")] = False,
@@ -26,13 +27,13 @@ def reprocess(
 
     from dimts.asr.backlog import queue_outdated, unfinished
     from dimts.cli.bars import progress_bars
-    from dimts.cli.pipeline import processing
-    from dimts.core.backends.embedded import open_store
-    from dimts.core.domain.store import Store
+    from dimts.cli.pipeline import processing_unless_elsewhere
+    from dimts.core.backends.opened import Backends
     from dimts.core.runtime.stopping import run_until_stopped
 
-    async def work(store: Store) -> int:
-        async with processing(store, data, model, threads) as transcriber:
+    async def work(backends: Backends) -> int:
+        store = backends.store
+        async with processing_unless_elsewhere(backends, model, threads) as transcriber:
             models = await transcriber.use_model(None)
             left = queued = await asyncio.to_thread(queue_outdated, store, models, everything=everything)
             total_ms = sum(recording.duration_ms for recording in queued)
@@ -46,5 +47,5 @@ def reprocess(
             print(f"{recording.id} keeps its old transcript: {recording.failure}", file=sys.stderr)
         return 1 if left else 0
 
-    with open_store(data) as store:
-        return run_until_stopped(work(store))
+    with place.open() as backends:
+        return run_until_stopped(work(backends))

@@ -7,7 +7,8 @@ from cyclopts import Parameter
 from platformdirs import user_cache_path
 
 from dimts.cli.add import DEFAULT_FLAGS, AddFlags, keep_fresh
-from dimts.cli.options import DEFAULT_DATA, Data, Model, Threads
+from dimts.cli.options import Model, Threads
+from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.cli.serve import ServeFlags, serving
 from dimts.core.domain.errors import InvalidError
 from dimts.core.speech import bundled
@@ -18,7 +19,7 @@ _SERVE_DEFAULTS = ServeFlags()
 def run(
     *sources: str,
     sample: bool = False,
-    data: Data = DEFAULT_DATA,
+    place: Place = DEFAULT_PLACE,
     model: Model = None,
     threads: Threads = None,
     adding: AddFlags = DEFAULT_FLAGS,
@@ -34,25 +35,24 @@ def run(
         Try dimts on a minute of synthetic speech, in a collection of its own.
     """
     from dimts.cli.pipeline import processing
-    from dimts.core.backends.embedded import open_store
-    from dimts.core.domain.store import Store
+    from dimts.core.backends.opened import Backends
     from dimts.core.runtime.stopping import run_until_stopped
 
     if sample:
         if sources:
             raise InvalidError("--sample has a collection of its own; leave it out to add your sources")
-        sources, data = (str(bundled.SAMPLE),), user_cache_path("dimts", appauthor=False) / "sample"
+        sources, place = (str(bundled.SAMPLE),), Place(user_cache_path("dimts", appauthor=False) / "sample")
 
-    async def work(store: Store) -> None:
-        async with serving(store, data, serve) as address:
+    async def work(backends: Backends) -> None:
+        async with serving(backends, serve) as address:
             print(f"Search page: {address}", flush=True)
             if sample:
                 print(
                     f"The sample is synthetic speech. Try {bundled.SAMPLE_QUERY}, or addis abeba.",
                     flush=True,
                 )
-            async with processing(store, data, model, threads):
-                await keep_fresh(store, list(sources), adding)
+            async with processing(backends, model, threads):
+                await keep_fresh(backends, list(sources), adding)
 
-    with open_store(data) as store, suppress(KeyboardInterrupt):
-        run_until_stopped(work(store))
+    with place.open() as backends, suppress(KeyboardInterrupt):
+        run_until_stopped(work(backends))

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from dimts.cli.options import DEFAULT_DATA, Data, Json
+from dimts.cli.options import Json
+from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.core.domain.errors import InvalidError
 
 Minutes = Annotated[float | None, Parameter(validator=validators.Number(gte=0, lt=1e9))]
@@ -25,7 +26,7 @@ def search(
     page_size: int = 10,
     page_token: str = "",
     json: Json = False,
-    data: Data = DEFAULT_DATA,
+    place: Place = DEFAULT_PLACE,
 ) -> None:
     """Find where something was said.
 
@@ -72,4 +73,4 @@ def search(
         min_duration_ms=None if min_minutes is None else round(min_minutes * 60_000),
         max_duration_ms=None if max_minutes is None else round(max_minutes * 60_000),
     )
-    searching.search(data, searching.dated(request, since, until), source, audio, as_json=json)
+    searching.search(place, searching.dated(request, since, until), source, audio, as_json=json)

@@ -1,12 +1,12 @@
 """Runs a search from the command line, and prints the reply."""
 
 import sys
+from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from dimts.core.backends.embedded import open_store
-from dimts.core.backends.tantivy_index import TantivyIndex
+from dimts.cli.place import Place
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.source import Source
 from dimts.core.domain.store import Store
@@ -21,11 +21,10 @@ from dimts.query.search.values import SearchRequest as SearchRequest
 _MAX_CLIP_BYTES = 100_000_000
 
 
-def search(data: Path, request: SearchRequest, source: str | None, audio: Path | None, *, as_json: bool) -> None:
-    if not data.expanduser().is_dir():
-        raise InvalidError(f"there is no collection in {data}; `dimts add` makes one")
-    with open_store(data) as store:
-        searcher = Searcher(store, TantivyIndex(data / "index"))
+def search(place: Place, request: SearchRequest, source: str | None, audio: Path | None, *, as_json: bool) -> None:
+    with place.open(existing=True) as backends, closing(backends.open_index()) as index:
+        store = backends.store
+        searcher = Searcher(store, index)
         request = replace(request, source_ids=_source_ids(store, source)) if source else request
         reply = searcher.search_spoken(_heard(audio), request) if audio else searcher.search(request)
     if as_json:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
-from dimts.cli.options import DEFAULT_DATA, Data
+from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.core.domain.errors import InvalidError
 
 if TYPE_CHECKING:
-    from dimts.core.domain.store import Store
+    from dimts.core.backends.opened import Backends
 
 log = logging.getLogger(__name__)
 
@@ -64,33 +64,31 @@ class Addresses:
 _DEFAULTS = ServeFlags()
 
 
-def serve(*, data: Data = DEFAULT_DATA, flags: Annotated[ServeFlags, Parameter(name="*")] = _DEFAULTS) -> None:
+def serve(*, place: Place = DEFAULT_PLACE, flags: Annotated[ServeFlags, Parameter(name="*")] = _DEFAULTS) -> None:
     """Serve the search page and the APIs, without adding anything."""
     import asyncio
 
-    from dimts.core.backends.embedded import open_store
     from dimts.core.runtime.stopping import run_until_stopped
 
-    async def until_stopped(store: "Store") -> None:
-        async with serving_everywhere(store, data, flags) as at:
+    async def until_stopped(backends: "Backends") -> None:
+        async with serving_everywhere(backends, flags) as at:
             lines = {"Search page": at.page, "gRPC": at.grpc, "Operator's API": at.operator}
             print(*(f"{name}: {address}" for name, address in lines.items() if address), sep="\n", flush=True)
             await asyncio.Event().wait()
 
-    with open_store(data) as store, suppress(KeyboardInterrupt):  # being stopped is how a server ends well
-        run_until_stopped(until_stopped(store))
+    with place.open() as backends, suppress(KeyboardInterrupt):  # being stopped is how a server ends well
+        run_until_stopped(until_stopped(backends))
 
 
 @asynccontextmanager
-async def serving(store: "Store", data: Path, flags: ServeFlags) -> AsyncIterator[str]:
+async def serving(backends: "Backends", flags: ServeFlags) -> AsyncIterator[str]:
     """Serve inside the running event loop, and yield the search page's address."""
-    async with serving_everywhere(store, data, flags) as addresses:
+    async with serving_everywhere(backends, flags) as addresses:
         yield addresses.page
 
 
 @asynccontextmanager
-async def serving_everywhere(store: "Store", data: Path, flags: ServeFlags) -> AsyncIterator[Addresses]:
-    from dimts.core.backends.tantivy_index import TantivyIndex
+async def serving_everywhere(backends: "Backends", flags: ServeFlags) -> AsyncIterator[Addresses]:
     from dimts.core.runtime.api.addresses import Proxies
     from dimts.core.runtime.api.grpc_server import GrpcOptions, serving_grpc
     from dimts.core.runtime.api.methods import PortError, Service, host_and_port
@@ -124,7 +122,7 @@ async def serving_everywhere(store: "Store", data: Path, flags: ServeFlags) -> A
             return ""
 
     async with AsyncExitStack() as stack:
-        index, listener = TantivyIndex(data / "index"), ChildListener()
+        store, index, listener = backends.store, backends.open_index(), ChildListener()
         stack.callback(index.close)
         stack.push_async_callback(listener.close)
         query = await stack.enter_async_context(serving_query(store, Searcher(store, index), listener, options))

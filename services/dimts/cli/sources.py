@@ -4,7 +4,8 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Literal
 
 from dimts.cli.add import DEFAULT_FLAGS, AddFlags
-from dimts.cli.options import DEFAULT_DATA, Data, Json
+from dimts.cli.options import Json
+from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.cli.remote import HERE, Remote, operating
 from dimts.core.domain.errors import InvalidError
 
@@ -18,7 +19,7 @@ def sources(
     *source: str,
     flags: AddFlags = DEFAULT_FLAGS,
     json: Json = False,
-    data: Data = DEFAULT_DATA,
+    place: Place = DEFAULT_PLACE,
     remote: Remote = HERE,
 ) -> int:
     """List, add, pause, resume or remove sources. A running `dimts run` obeys within seconds.
@@ -40,14 +41,16 @@ def sources(
         from dimts.cli.sending import send_sources
 
         return send_sources(remote, list(source), flags.options())
-    with operating(data, remote) as admin:
-        if action == "add" and admin.store:
+    with operating(place, remote) as admin:
+        if action == "add" and admin.backends:
             from dimts.cli.adding import Job
 
-            job = Job(admin.store)
+            job = Job(admin.backends)
             for location in job.checked(list(source), flags.options()):
                 if job.add(location, flags.options()):
-                    note(f"Added {public(location)}; `dimts run` works on it.")
+                    note(
+                        f"Added {public(location)}; {'the cluster' if admin.backends.is_cluster else '`dimts run`'} works on it."
+                    )
             return job.exit_status
         for name in source:
             if action == "remove":

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dimts.cli.options import DEFAULT_DATA, Data, Json
+from dimts.cli.options import Json
+from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.cli.remote import HERE, Remote, operating
 
 
@@ -15,7 +16,7 @@ def status(
     *,
     everything: Annotated[bool, Parameter(name="--all")] = False,
     json: Json = False,
-    data: Data = DEFAULT_DATA,
+    place: Place = DEFAULT_PLACE,
     remote: Remote = HERE,
 ) -> None:
     """Say what is where and why: in the whole collection, or for one source, address, file or recording.
@@ -30,7 +31,7 @@ def status(
     from dimts.cli.accounts import print_account, print_json, print_overview
     from dimts.core.admin.report import report
 
-    with operating(data, remote) as admin:
+    with operating(place, remote) as admin:
         found = admin(report, name, sys.maxsize if everything else 20)
     if json:
         print_json(found)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from dimts.cli.options import DEFAULT_DATA, Data, Threads
+from dimts.cli.options import Threads
+from dimts.cli.place import DEFAULT_PLACE, Place
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 
@@ -26,7 +27,7 @@ def train(
     teacher: str | None = None,
     untranscribed: tuple[Path, ...] = (),
     teacher_hours: float = 10,
-    data: Data = DEFAULT_DATA,
+    place: Place = DEFAULT_PLACE,
     work: Path | None = None,
     threads: Threads = None,
 ) -> None:
@@ -89,7 +90,11 @@ def train(
         work = work or Path(stack.enter_context(TemporaryDirectory(prefix="work-", dir=out)))
         speech = [sources.transcribed(manifest, copies) for manifest in manifests]
         if teacher:
-            recordings = sources.listed(untranscribed) if untranscribed else sources.collected(data)
+            recordings = (
+                sources.listed(untranscribed)
+                if untranscribed
+                else sources.collected(stack.enter_context(place.open()).store)
+            )
             speech.append((sources.taught(teacher, recordings, work, teacher_hours, threads), copies))
         if synthetic:
             speech.append((sources.synthetic(synthetic, work), 1))

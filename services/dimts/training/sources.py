@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from dimts.core.amharic.phonemes import pronounce_words
-from dimts.core.backends.embedded import open_store
 from dimts.core.domain import keys
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.recording import Recording, State
+from dimts.core.domain.store import Store
 from dimts.core.speech.manifest import Clip, read_manifest
 from dimts.core.speech.models import open_engine
 from dimts.core.speech.recogniser import Recogniser
@@ -52,13 +52,12 @@ def listed(manifests: Iterable[Path]) -> list[Path]:
     return [clip.path for manifest in manifests for clip in read_manifest(manifest)]
 
 
-def collected(data: Path) -> Iterator[Path]:
+def collected(store: Store) -> Iterator[Path]:
     """A collection's playback copies. Ids are hashes, so the first few are a fair sample of all its sources."""
-    with open_store(data) as store:
-        for recording in store.every(Recording, {"state": State.SEARCHABLE}):
-            if not recording.doubtful:
-                with store.blobs.local(keys.playback(recording.id)) as path:
-                    yield path
+    for recording in store.every(Recording, {"state": State.SEARCHABLE}):
+        if not recording.doubtful:
+            with store.blobs.local(keys.playback(recording.id)) as path:
+                yield path
 
 
 def _is_spelled_out(text: str) -> bool:

@@ -1,18 +1,20 @@
 """Opens a data folder as a collection. Several commands may have one open at once."""
 
-import shutil
-import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from dimts.core.backends.folder_blobs import FolderBlobs
+from dimts.core.backends.opened import Backends
+from dimts.core.backends.scratch import own_scratch
 from dimts.core.backends.sqlite_bus import SqliteBus
 from dimts.core.backends.sqlite_catalog import SqliteCatalog
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.store import Store
+
+if TYPE_CHECKING:
+    from dimts.core.search.index import Index
 
 
 @contextmanager
@@ -20,31 +22,17 @@ def open_store(data: Path) -> Iterator[Store]:
     data = data.expanduser().resolve()
     with ExitStack() as stack:
         try:
-            scratch = stack.enter_context(_own_scratch(data / "scratch"))
+            scratch = stack.enter_context(own_scratch(data / "scratch"))
         except OSError as error:
             raise InvalidError(f"cannot use {data} as the data folder: {error.strerror}") from error
         catalog, bus = SqliteCatalog(data / "catalog.sqlite"), SqliteBus(data / "bus.sqlite")
         yield Store(catalog, bus, FolderBlobs(data / "blobs", scratch), scratch)
 
 
-@contextmanager
-def _own_scratch(root: Path) -> Iterator[Path]:
-    """A folder that is locked while its process lives, so that the next one can clear what a killed one left."""
-    root.mkdir(parents=True, exist_ok=True)
-    for left in root.glob("dimts-*/"):
-        _clear_if_abandoned(left)
-    own = root / f"dimts-{uuid.uuid4().hex}"
-    try:
-        with FileLock(own.with_suffix(".lock")):
-            own.mkdir()
-            yield own
-    finally:
-        _clear_if_abandoned(own)
+def in_folder(store: Store, data: Path) -> Backends:
+    def open_index() -> "Index":
+        from dimts.core.backends.tantivy_index import TantivyIndex
 
+        return TantivyIndex(data / "index")
 
-def _clear_if_abandoned(folder: Path) -> None:
-    lock = folder.with_suffix(".lock")
-    with suppress(Timeout, OSError):
-        with FileLock(lock, blocking=False):
-            shutil.rmtree(folder, ignore_errors=True)
-        lock.unlink(missing_ok=True)
+    return Backends(store, open_index)

@@ -13,6 +13,7 @@ class KafkaSettings:
     user: str = ""
     password: str = field(default="", repr=False)
     mechanism: str = "SCRAM-SHA-512"
+    partitions: int = 16  # of each topic, which is how many replicas of a worker can share its messages
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,3 +33,10 @@ class S3Settings:
     ca: Path | None = None
     access_key: str = ""  # empty for the usual AWS_* variables, or the machine's role
     secret_key: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ClusterSettings:
+    kafka: KafkaSettings
+    opensearch: OpenSearchSettings
+    s3: S3Settings

@@ -29,6 +29,7 @@ _METHODS = {function: name for name, function in FUNCTIONS.items()}
 
 class RemoteCollection:
     store = None
+    backends = None
 
     def __init__(self, channel: grpc.Channel, server: str, key: str) -> None:
         self._stub: Any = OperatorServiceStub(channel)  # type: ignore[no-untyped-call]

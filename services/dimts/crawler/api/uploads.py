@@ -1,6 +1,7 @@
 """Takes in a file that the operator sends."""
 
 import asyncio
+import shutil
 import uuid
 from collections.abc import AsyncIterator
 from pathlib import Path, PureWindowsPath
@@ -33,6 +34,16 @@ async def receive_upload(store: Store, pieces: AsyncIterator[UploadRequest], lim
             await asyncio.to_thread(_check, store, first, limits)
             await _receive(first, pieces, file)
         return await asyncio.to_thread(_record, store, first, file)
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def upload_directly(store: Store, path: Path, first: UploadRequest) -> UploadResponse:
+    """For a command that can reach the store itself. `first` describes the file."""
+    _check(store, first, Limits())
+    file = store.scratch / uuid.uuid4().hex
+    try:
+        return _record(store, first, shutil.copyfile(path, file))
     finally:
         file.unlink(missing_ok=True)
 
