@@ -20,6 +20,8 @@ def test_a_clip_as_a_browser_records_it_finds_its_sentence_and_is_kept_nowhere(c
         reply = api.ask("POST", "/v1/search/voice", audio, page_size=1).json
         assert [result["recording"]["title"] for result in reply["search"]["results"]] == ["said"]
         assert api.stub.SearchByVoice(SearchByVoiceRequest(audio=audio)).heard == reply["heard"] != ""
+        again = api.get("/v1/search", q=reply["heard"], sounds=reply["sounds"], more_matches=1, page_size=1).json
+        assert again["results"] == reply["search"]["results"]
         silence = api.ask("POST", "/v1/search/voice", wav(0 * tone(2))).json
         assert (silence["heard"], silence["search"]["results"]) == ("", [])
         assert list(collection.store.scratch.iterdir()) == []

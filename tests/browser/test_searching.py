@@ -75,7 +75,7 @@ def test_a_spoken_search_lands_in_the_box_where_it_can_be_changed(visitor, scree
         page.get_by_role("button", name="Search by voice").click()
     assert answer.value.ok
     expect(page.locator(".note").first).to_contain_text("This is what was heard")
-    assert page.url.endswith("&spoken=1&more=1")
+    assert "&more=1&sounds=" in page.url
     expect(page.locator(f"[data-recording$='{id_of('school')}'] .hit").first).to_be_visible()
     expect(page.locator("[name=q]")).to_have_value(re.compile("[ሀ-ፚ]"))
     page.locator("[name=q]").fill("መርካቶ")

@@ -6,7 +6,8 @@ import pytest
 
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State
-from support.collection import id_of
+from dimts.core.search.probe import sounds_of
+from support.collection import id_of, written
 
 COFFEE = "የቡና ዋጋ"
 FARMING, MARKET, CEREMONY = "ግብርና እና ገበያ፦ የዘንድሮው ምርት", "የገበያ ውሎ", "ከአቦል እስከ በረካ"
@@ -147,3 +148,17 @@ def test_a_search_has_a_preview(get):
     assert "መርካቶ የቡና ዋጋ" in page.value("[property='og:description']", "content")
     assert page.value("[property='og:description']", "content").endswith("Listen before you quote.")
     assert get(page.value("[property='og:image']", "content")).body.startswith(b"\x89PNG")
+
+
+def test_a_spoken_search_listens_for_its_sounds_on_the_results_and_on_the_recording(get):
+    sounds = sounds_of(written("ደብረማርቆስ").lattice)
+    assert not titles(get("/", q="ሽሽሽ", more=1))
+    results = get("/", q="ሽሽሽ", more=1, sounds=sounds, lang="en")
+    assert results.texts(".hit mark") == ["ከደብር ማር ቆርሶ"]
+    assert "This is what was heard" in results.texts(".note")[0]
+    assert get(results.value(".hit", "href")).texts(".transcript mark") == ["ከደብር", "ማር", "ቆርሶ"]
+
+
+@pytest.mark.parametrize("sounds", ["ሰ", "AAAA", "AAAAAAAAAAA=", "_wEBAQAAAAA=", "!", "AQEB" * 8 * 100])
+def test_damaged_sounds_are_refused(get, sounds):
+    assert get("/", q="ሰላም", sounds=sounds).status == 400

@@ -67,6 +67,7 @@ class SearchRequest(_message.Message):
     PUBLISH_END_TIME_FIELD_NUMBER: _builtins.int
     MIN_DURATION_SECONDS_FIELD_NUMBER: _builtins.int
     MAX_DURATION_SECONDS_FIELD_NUMBER: _builtins.int
+    SOUNDS_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     """Words in Ethiopic or Latin letters, with "phrases", OR, -word, NEAR/n and prefix*.
     No text is a syntax error. An empty query finds nothing.
@@ -89,6 +90,8 @@ class SearchRequest(_message.Message):
     """Only recordings at least this long."""
     max_duration_seconds: _builtins.float
     """Only recordings at most this long. 0 means any length."""
+    sounds: _builtins.str
+    """The `sounds` of a reply to a spoken query, to be listened for besides the words."""
     @_builtins.property
     def source_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only recordings from any of these sources."""
@@ -117,10 +120,11 @@ class SearchRequest(_message.Message):
         publish_end_time: _timestamp_pb2.Timestamp | None = ...,
         min_duration_seconds: _builtins.float = ...,
         max_duration_seconds: _builtins.float = ...,
+        sounds: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["publish_end_time", b"publish_end_time", "publish_start_time", b"publish_start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["exact", b"exact", "max_duration_seconds", b"max_duration_seconds", "max_matches", b"max_matches", "min_duration_seconds", b"min_duration_seconds", "more_matches", b"more_matches", "order", b"order", "page_size", b"page_size", "page_token", b"page_token", "publish_end_time", b"publish_end_time", "publish_start_time", b"publish_start_time", "query", b"query", "recording_id", b"recording_id", "source_ids", b"source_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exact", b"exact", "max_duration_seconds", b"max_duration_seconds", "max_matches", b"max_matches", "min_duration_seconds", b"min_duration_seconds", "more_matches", b"more_matches", "order", b"order", "page_size", b"page_size", "page_token", b"page_token", "publish_end_time", b"publish_end_time", "publish_start_time", b"publish_start_time", "query", b"query", "recording_id", b"recording_id", "sounds", b"sounds", "source_ids", b"source_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -303,7 +307,7 @@ class SearchByVoiceRequest(_message.Message):
     """An audio file in any common format, of at most 15 seconds and 3 MiB."""
     @_builtins.property
     def search(self) -> Global___SearchRequest:
-        """Paging, order and filters. Its `query` is not used."""
+        """Paging, order and filters. Its `query` and `sounds` are not used."""
 
     def __init__(
         self,
@@ -327,8 +331,11 @@ class SearchByVoiceResponse(_message.Message):
 
     HEARD_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
+    SOUNDS_FIELD_NUMBER: _builtins.int
     heard: _builtins.str
     """The likeliest words. The search also used their alternatives. Empty if no speech was heard."""
+    sounds: _builtins.str
+    """The alternatives, opaque. With `heard` as its query and `more_matches`, `Search` repeats this search from them."""
     @_builtins.property
     def search(self) -> Global___SearchResponse:
         """The results."""
@@ -338,10 +345,11 @@ class SearchByVoiceResponse(_message.Message):
         *,
         heard: _builtins.str = ...,
         search: Global___SearchResponse | None = ...,
+        sounds: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["search", b"search"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["heard", b"heard", "search", b"search"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["heard", b"heard", "search", b"search", "sounds", b"sounds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

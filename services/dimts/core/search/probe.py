@@ -3,7 +3,9 @@
 Costs are in nats, like a lattice's. They rest on phonetics: sounds that differ in one feature are mistaken most.
 """
 
+import base64
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, permutations
@@ -12,9 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dimts.core.amharic.phonemes import BLANK, COUNT, FIRST_VOWEL, SYMBOLS
-from dimts.core.domain.transcript import ABSENT, COST_STEPS_PER_NAT, Lattice
+from dimts.core.domain.errors import InvalidError
+from dimts.core.domain.transcript import ABSENT, CHOICES, COST_STEPS_PER_NAT, Lattice
 
 NEVER = 1e4
+MAX_SPOKEN = 256  # phonemes; more than 15 seconds of quick speech
 
 _UNLIKE, _VOWEL_FOR_CONSONANT = 9.0, 12.0
 _ALIKE = {
@@ -39,15 +43,29 @@ def typed_probe(words: Sequence[bytes]) -> Probe:
     )
 
 
-def spoken_probe(lattice: Lattice) -> Probe:
-    """The phonemes of a clip's likeliest path, each of which may also be any of its rivals."""
+def sounds_of(lattice: Lattice) -> str:
+    """The phonemes of a clip's likeliest path, each with its rivals and their costs, as text that fits an address."""
     best = lattice.phonemes[:, 0]
-    rows = np.flatnonzero((best != BLANK) & (best != np.append(BLANK, best[:-1])))
-    rivals = lattice.phonemes[rows]
-    costs = np.where(lattice.costs[rows] == ABSENT, NEVER, lattice.costs[rows] / COST_STEPS_PER_NAT)
+    rows = np.flatnonzero((best != BLANK) & (best != np.append(BLANK, best[:-1])))[:MAX_SPOKEN]
+    return base64.urlsafe_b64encode(np.hstack([lattice.phonemes[rows], lattice.costs[rows]]).tobytes()).decode()
+
+
+def spoken_probe(sounds: str) -> Probe:
+    """Each phoneme of `sounds_of` may also be any of its rivals."""
+    rivals, steps = _read_sounds(sounds)
+    costs = np.where(steps == ABSENT, NEVER, steps / COST_STEPS_PER_NAT)
     hearing = (_mistaking()[rivals] + costs[:, :, None]).min(axis=1).astype(np.float32)
     dropping = (gaps()[rivals] + costs).min(axis=1).astype(np.float32)
-    return Probe(best[rows].tobytes(), (len(rows),), hearing, dropping)
+    return Probe(rivals[:, 0].tobytes(), (len(rivals),), hearing, dropping)
+
+
+def _read_sounds(sounds: str) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    with suppress(ValueError):
+        rows = np.frombuffer(base64.urlsafe_b64decode(sounds), np.uint8).reshape(-1, 2, CHOICES)
+        rivals, steps = rows[:, 0], rows[:, 1]
+        if 0 < len(rows) <= MAX_SPOKEN and rivals.max() < COUNT and (rivals[:, 0] != BLANK).all():
+            return rivals, steps
+    raise InvalidError("the sounds of the spoken query are damaged; say it again")
 
 
 @cache

@@ -28,6 +28,7 @@ def search_request(message: search_pb2.SearchRequest) -> SearchRequest:
             raise invalid(field, "must not be negative")
     return SearchRequest(
         query=message.query,
+        sounds=message.sounds,
         page_size=message.page_size,
         page_token=message.page_token,
         max_matches=min(message.max_matches, _MATCHES_A_PAGE // page_size(message.page_size)),

@@ -62,11 +62,13 @@ class SearchService:
             clip = await self._listener.hear(message.audio)
         except UnreadableError as error:
             raise Refusal(StatusCode.INVALID_ARGUMENT, "NOT_AUDIO", f"the clip cannot be read: {error}") from error
-        links = self._links(caller)
-        found = await self._gate.run(
-            lambda: messages.search_response(self._searcher.search_spoken(clip, request), links)
-        )
-        return pb.SearchByVoiceResponse(heard=clip.text, search=found)
+
+        def search() -> pb.SearchByVoiceResponse:
+            reply = self._searcher.search_spoken(clip, request)
+            found = messages.search_response(reply, self._links(caller))
+            return pb.SearchByVoiceResponse(heard=reply.reading, search=found, sounds=reply.sounds)
+
+        return await self._gate.run(search)
 
     async def list_completions(self, message: pb.ListCompletionsRequest, _: Caller) -> pb.ListCompletionsResponse:
         size = page_size(message.page_size)

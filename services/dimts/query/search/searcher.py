@@ -13,7 +13,7 @@ from dimts.core.domain.store import Store
 from dimts.core.domain.transcript import Transcript
 from dimts.core.search import analysis
 from dimts.core.search.index import Index
-from dimts.core.search.probe import Probe, spoken_probe
+from dimts.core.search.probe import sounds_of, spoken_probe
 from dimts.core.search.tree import AllOf, Filter, Node
 from dimts.query.search import overviews, paging, snippets, suggestions, values
 from dimts.query.search.hearing import Listener
@@ -59,14 +59,13 @@ class Searcher:
         analysis.tokens_of("ሰላም")
 
     def search(self, request: SearchRequest) -> SearchReply:
-        return self._page(request, None)
+        return self._page(request)
 
     def search_spoken(self, clip: Transcript, request: SearchRequest) -> SearchReply:
         """Search for what a clip says, with its lattice's alternatives. `request.query` is not used."""
-        probe = spoken_probe(clip.lattice)
-        said = " ".join(word.text for word in clip.words[: values.MAX_QUERY_WORDS])
-        request = replace(request, query=said[: values.MAX_QUERY_LETTERS], more_matches=True)
-        return replace(self._page(request, probe if probe.sound else None), reading=said)
+        said = " ".join(word.text for word in clip.words[: values.MAX_QUERY_WORDS])[: values.MAX_QUERY_LETTERS]
+        request = replace(request, query=said, sounds=sounds_of(clip.lattice), more_matches=True)
+        return replace(self._page(request), reading=said, sounds=request.sounds)
 
     def complete(self, prefix: str, limit: int = 8) -> list[str]:
         """Whole queries that go on from what has been typed, commonest first."""
@@ -89,14 +88,14 @@ class Searcher:
         sheet = snapshot.sheets([recording_id]).get(recording_id)
         return overviews.keywords(sheet, snapshot, limit) if sheet else []
 
-    def _page(self, request: SearchRequest, spoken: Probe | None) -> SearchReply:
+    def _page(self, request: SearchRequest) -> SearchReply:
         size = _bounded("page size", request.page_size, values.DEFAULT_PAGE_SIZE, values.MAX_PAGE_SIZE)
         max_matches = _bounded("number of matches", request.max_matches, values.DEFAULT_MATCHES, values.MAX_MATCHES)
         offset, asked_at = paging.cursor_of(request) if request.page_token else (0, time.time())
         key = (paging.identity(request), asked_at)
         search, verdicts = self._open.get(key), dict[str, Verdict]()
         if search is None:
-            search, verdicts = self._start(request, spoken, asked_at if request.page_token else None)
+            search, verdicts = self._start(request, asked_at if request.page_token else None)
 
         made, reply, ids = search.plan, search.reply, search.head[offset : offset + size]
         if (end := min(offset + size, reply.total_size)) > (rest := offset + len(ids)):
@@ -112,15 +111,13 @@ class Searcher:
             reply = replace(reply, next_page_token=paging.token_for(request, paging.Cursor(end, asked_at)))
         return replace(reply, results=tuple(snippets.result(verdict, max_matches) for verdict in shown))
 
-    def _start(
-        self, request: SearchRequest, spoken: Probe | None, as_of: float | None
-    ) -> tuple[_Search, dict[str, Verdict]]:
+    def _start(self, request: SearchRequest, as_of: float | None) -> tuple[_Search, dict[str, Verdict]]:
         query, vocabulary = parse(request.query), self._vocabulary()
         loose = request.more_matches and not request.exact
         made = plan(query, Widener(vocabulary, request.exact, loose), _filter(request, as_of))
         listener = Listener(made, loose)
         if not request.exact:
-            listener.listen(spoken)
+            listener.listen(spoken_probe(request.sounds) if request.sounds else None)
 
         limit = RANKED_IN_FULL if request.order == Order.RELEVANCE else 0
         hits, total = made.snapshot.search(node := made.full(), made.where, request.order, 0, limit)

@@ -32,6 +32,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SearchRequest:
     query: str = ""
+    sounds: str = ""  # of a spoken query, which are listened for besides its words
     page_size: int = 0  # 0 is the default; too large is lowered; negative is refused
     page_token: str = ""
     max_matches: int = 0  # shown for each recording; as `page_size`
@@ -78,6 +79,7 @@ class SearchReply:
     total_is_estimate: bool = False
     next_page_token: str = ""
     reading: str = ""  # the query in Ethiopic, if some of it was typed in Latin letters, or if it was spoken
+    sounds: str = ""  # of a spoken query: with `reading` and `more_matches`, they ask for the same search again
     suggestion: str = ""  # a query that would find something, when this one found nothing in full
     more_available: bool = False  # `more_matches` would bring more
 

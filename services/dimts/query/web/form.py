@@ -42,6 +42,7 @@ class SearchForm:
     calendar: str = ""  # of dates that do not name their own
     exact: str = ""
     more: str = ""
+    sounds: str = ""  # of a spoken search
     page: str = ""
 
     @classmethod
@@ -64,7 +65,7 @@ class SearchForm:
     @property
     def within(self) -> dict[str, str]:
         """The parameters that find the same matches on a recording's page."""
-        return {"q": self.q, "exact": self.exact, "more": self.more}
+        return {"q": self.q, "exact": self.exact, "more": self.more, "sounds": self.sounds}
 
     def address(self, path: str = "/", /, **changes: str) -> str:
         return address(path, **{**asdict(self), "page": "", **changes})
@@ -73,6 +74,7 @@ class SearchForm:
         shortest, longest = _LENGTHS[self.length]
         return SearchRequest(
             query=self.q,
+            sounds=self.sounds,
             page_token=self.page,
             order=_ORDERS[self.order],
             exact=bool(self.exact),

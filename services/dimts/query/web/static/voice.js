@@ -8,6 +8,7 @@ const button = form.querySelector(".microphone");
 const status = form.querySelector(".voice-status");
 let recorder;
 let busy = false;
+let spoken = { heard: form.elements.q.defaultValue, sounds: new URLSearchParams(location.search).get("sounds") };
 
 const say = (state) => (status.textContent = button.dataset[state] ?? "");
 
@@ -53,15 +54,19 @@ async function searchByVoice() {
   say("working");
   const reply = await fetch("/v1/search/voice?page_size=1", { method: "POST", body: clip });
   if (!reply.ok) return say(reply.status === 400 ? "nothing" : "failed");
-  const { heard } = await reply.json();
-  if (!heard) return say("nothing");
+  spoken = await reply.json();
+  if (!spoken.heard) return say("nothing");
   say("");
-  form.elements.q.value = heard;
-  // The words may have been misheard, so less certain matches are wanted too.
-  const widen = ({ formData }) => ["spoken", "more"].forEach((name) => formData.set(name, "1"));
-  form.addEventListener("formdata", widen, { once: true });
+  form.elements.q.value = spoken.heard;
   form.requestSubmit();
 }
+
+// The words may have been misheard, so until someone changes them their sounds are searched for too.
+form.addEventListener("formdata", ({ formData }) => {
+  if (!spoken.sounds || formData.get("q") !== spoken.heard) return;
+  formData.set("more", "1");
+  formData.set("sounds", spoken.sounds);
+});
 
 // Browsers offer the microphone only over HTTPS and on localhost.
 button.hidden = !(navigator.mediaDevices && window.MediaRecorder);
