@@ -84,6 +84,11 @@ def test_the_default_calendar_gives_way_to_an_era():
     assert parse_period("2016-01-05 GC", ethiopian=True)[0] == date(2016, 1, 5)
 
 
+def test_the_default_calendar_gives_way_to_a_year_that_it_has_not_reached():
+    assert parse_period("2024", ethiopian=True, today=TODAY) == (date(2024, 1, 1), date(2024, 12, 31))
+    assert parse_period("2024 EC", today=TODAY)[0] == date(2031, 9, 12)
+
+
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [

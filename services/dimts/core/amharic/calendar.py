@@ -154,10 +154,12 @@ def _period(match: re.Match[str], *, ethiopian: bool, today: date | None) -> tup
         ethiopian = not gregorian_era
     if year is None or year not in YEARS:
         raise InvalidError(f"the year of {match[0]!r} is not between {YEARS[0]} and {YEARS[-1]}")
+    # Whoever gives a year that the Ethiopian calendar has not nearly reached, and no era, means the Gregorian one.
+    yet_to_come = not eras and year > EthiopianDate.from_gregorian(today or date.today()).year + 1
+    ethiopian = ethiopian and not yet_to_come
     if name := parts.get("name"):
         ethiopian, month = _month(name)
         # Broadcasters abroad call January ጥር, and so on, with the Gregorian day and year.
-        yet_to_come = not eras and year > EthiopianDate.from_gregorian(today or date.today()).year + 1
         if ethiopian and month < 13 and (gregorian_era or yet_to_come):
             ethiopian, month = False, (month + 7) % 12 + 1
     elif day is not None and (either := _number(parts.get("either"))) is not None:
