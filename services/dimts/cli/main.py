@@ -6,9 +6,11 @@ import os
 import sys
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 
 from cyclopts import App, Group, Parameter, config
 
+from dimts.cli.place import keep_caches_in
 from dimts.core.domain.errors import DimtsError
 
 app = App(
@@ -34,6 +36,8 @@ _COMMANDS: dict[str, list[str]] = {
         "correct:correct",
         "keys:keys",
     ],
+    "Move and back up": ["transfer:export", "transfer:import_", "transfer:restore"],
+    "Run a cluster": ["setup:setup", "service:service"],
     "Work on files": ["transcribe:transcribe", "detect:detect"],
     "Improve recognition": ["lm:lm", "train:train", "evaluate:eval", "reprocess:reprocess", "correct:corrections"],
 }
@@ -42,6 +46,8 @@ _COMMANDS: dict[str, list[str]] = {
 def main() -> int:
     # Our own threads each run one small product at a time; a BLAS pool under them would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if scratch := os.environ.get("DIMTS_SCRATCH"):
+        keep_caches_in(Path(scratch))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -50,7 +56,12 @@ def main() -> int:
         group = Group(heading, sort_key=place)
         for order, command in enumerate(commands):
             module, _, function = command.partition(":")
-            app.command(getattr(import_module(f"dimts.cli.{module}"), function), group=group, sort_key=order)
+            found = getattr(import_module(f"dimts.cli.{module}"), function)
+            if isinstance(found, App):
+                found.group, found.sort_key = group, order
+                app.command(found)
+            else:
+                app.command(found, group=group, sort_key=order)
     try:
         return int(app() or 0)
     except DimtsError as error:

@@ -11,7 +11,7 @@ from dimts.core.runtime.cores import available_cores
 from dimts.core.runtime.worker import Handler, Worker
 from dimts.core.speech.models import BUNDLED, located
 from dimts.detector.handler import Detector
-from dimts.indexer.handler import Indexer
+from dimts.indexer.handler import Indexer, renew_if_outdated
 
 
 @asynccontextmanager
@@ -23,10 +23,11 @@ async def processing(
     transcriber = Transcriber(store, threads)
     if model or chosen_model(store) != BUNDLED:  # a model that cannot load stops the command, and fails no recording
         await transcriber.use_model(model and located(model))
+    await asyncio.to_thread(renew_if_outdated, store, index := backends.open_index())
     handlers: list[Handler[Recording]] = [
         Detector(store, threads),
         transcriber,
-        Indexer(store, backends.open_index()),
+        Indexer(store, index),
     ]
     try:
         async with asyncio.TaskGroup() as group:

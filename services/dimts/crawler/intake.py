@@ -11,7 +11,8 @@ from dimts.core.audio.decode import read_title
 from dimts.core.audio.sniff import HEAD_BYTES, why_not_media
 from dimts.core.domain import keys, urls
 from dimts.core.domain.address import Address, Lead, Outcome
-from dimts.core.domain.errors import NotFoundError, UnreadableError
+from dimts.core.domain.copies import check_catalog, keep_copies
+from dimts.core.domain.errors import UnreadableError
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State, content_id
 from dimts.core.domain.source import Source, short_id
@@ -55,7 +56,7 @@ def take_download(store: Store, address: Address, source: Source, file: Path) ->
         reason = f"its address now gives other audio, which is recording {found.id}"
         store.update(Recording, accepted.id, lambda now: replace(now, awaits_audio=False, reason=reason))
     captions_key = keys.captions(urls.address_id(address.lead.captions_url)) if address.lead.captions_url else ""
-    known = _take(store, found, file, read_or_empty(store, captions_key) if captions_key else b"")
+    known = _take(store, found, file, store.read_or_empty(captions_key) if captions_key else b"")
     if captions_key:
         store.blobs.delete(captions_key)
     if known:
@@ -65,6 +66,7 @@ def take_download(store: Store, address: Address, source: Source, file: Path) ->
 
 def take_upload(store: Store, file: Path, source_name: str, lead: Lead, captions: bytes = b"") -> tuple[str, bool]:
     """A scratch file. Returns its recording's id, and whether that is new. Removed audio stays out."""
+    check_catalog(store)
     with file.open("rb") as opened:
         if reason := why_not_media(opened.read(HEAD_BYTES)):
             raise UnreadableError(reason)
@@ -108,7 +110,8 @@ def is_judged_again(known: Recording, found: Recording) -> bool:
 def judged_again(known: Recording, found: Recording) -> Recording | None:
     if not is_judged_again(known, found):
         return None
-    return replace(found, version=known.version, first_seen_at=known.first_seen_at, overruled=known.overruled)
+    kept = ("version", "first_seen_at", "overruled", "decided_at")
+    return replace(found, **{name: getattr(known, name) for name in kept})
 
 
 def describe(store: Store, address: Address, *, newest_url: str = "") -> None:
@@ -137,13 +140,6 @@ def reindexed(recording: Recording) -> Recording:
     return recording.queued(Stage.INDEX) if recording.stage in (Stage.INDEX, Stage.DONE) else recording
 
 
-def read_or_empty(store: Store, key: str) -> bytes:
-    try:
-        return store.blobs.read(key)
-    except NotFoundError:
-        return b""
-
-
 def _take(store: Store, found: Recording, file: Path, captions: bytes) -> Recording | None:
     """Returns the recording that already had these bytes, unless it is to be judged again."""
     known = store.find(Recording, found.id)
@@ -154,5 +150,6 @@ def _take(store: Store, found: Recording, file: Path, captions: bytes) -> Record
     found = replace(found, has_captions=bool(captions))
     store.blobs.move_in(keys.download(found.id), file)
     if store.submit(found) or store.update(Recording, found.id, lambda now: judged_again(now, found)):
+        keep_copies(store, [found])  # its site may not have it any more when a lost catalog is restored
         return None
     return store.find(Recording, found.id)

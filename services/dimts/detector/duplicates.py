@@ -1,6 +1,6 @@
 """Finds the recording that is the same programme in another quality."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 from dimts.core.audio.fingerprint import MAX_SHIFT_MS, Fingerprint
@@ -29,17 +29,30 @@ def find_twin(store: Store, recording: Recording, fingerprint: bytes) -> Recordi
 
     One that comes with a transcript is worth more than its twin, and one that was kept once stays.
     """
+    if not (recording.overruled or recording.has_captions or recording.searchable_at):
+        probes = _of_about(store, Fingerprint.from_bytes(fingerprint).duration_ms)
+        if twin := twin_among(store, recording.id, fingerprint, probes):
+            return twin
+    store.blobs.write(keys.fingerprint(recording.id), fingerprint)
+    register(store, recording.id, fingerprint)
+    return None
+
+
+def twin_among(store: Store, recording_id: str, fingerprint: bytes, probes: Iterable[Probe]) -> Recording | None:
     ours = Fingerprint.from_bytes(fingerprint)
-    may_be_refused = not (recording.overruled or recording.has_captions or recording.searchable_at)
-    for probe in _of_about(store, ours.duration_ms) if may_be_refused else ():
-        shift = ours.shift_of(probe.start, probe.values) if probe.id != recording.id else None
+    for probe in probes:
+        may_match = probe.id != recording_id and abs(probe.duration_ms - ours.duration_ms) <= MAX_SHIFT_MS
+        shift = ours.shift_of(probe.start, probe.values) if may_match else None
         twin = store.find(Recording, probe.id) if shift is not None else None
         if shift is not None and twin and twin.state != State.REFUSED and _sounds_like(store, ours, twin, shift):
             return twin
-    start, values = ours.probe()
-    store.blobs.write(keys.fingerprint(recording.id), fingerprint)
-    store.submit(Probe(id=recording.id, duration_ms=ours.duration_ms, start=start, values=values))
     return None
+
+
+def register(store: Store, recording_id: str, fingerprint: bytes) -> None:
+    ours = Fingerprint.from_bytes(fingerprint)
+    start, values = ours.probe()
+    store.submit(Probe(id=recording_id, duration_ms=ours.duration_ms, start=start, values=values))
 
 
 def reason(twin: Recording) -> str:

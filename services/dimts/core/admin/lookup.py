@@ -10,6 +10,7 @@ from urllib.request import url2pathname
 
 from dimts.core.domain import urls
 from dimts.core.domain.address import Address, Outcome
+from dimts.core.domain.copies import keep_copies
 from dimts.core.domain.errors import InvalidError, NotFoundError
 from dimts.core.domain.ports import R
 from dimts.core.domain.recording import Recording
@@ -72,12 +73,17 @@ def _place_of(location: str) -> str:
     return urls.place_of(location) if is_web(location) else os.path.join(location, "")
 
 
+def _named(store: Store, kind: type[R], name: str) -> R | None:
+    """By its id, its location, or its path on the machine that it was imported from."""
+    return store.find(kind, name) or store.find(kind, id_of(locate(name))) or store.find(kind, urls.file_id(name))
+
+
 def source_named(store: Store, name: str) -> Source | None:
-    return store.find(Source, name) or store.find(Source, id_of(locate(name)))
+    return _named(store, Source, name)
 
 
 def address_named(store: Store, name: str) -> Address | None:
-    return store.find(Address, name) or store.find(Address, id_of(locate(name)))
+    return _named(store, Address, name)
 
 
 def find_source(store: Store, name: str) -> Source:
@@ -103,13 +109,16 @@ def followed(store: Store, address: Address | None) -> list[Address]:
     return list(chain.values())
 
 
-def update_all(store: Store, kind: type[R], records: Iterable[R], change: Callable[[R], R | None]) -> int:
+def update_all(
+    store: Store, kind: type[R], records: Iterable[R], change: Callable[[R], R | None], *, copied: bool = False
+) -> int:
     """`Store.update` for many records, in batches. Returns how many were changed."""
     table, count, remaining = store.catalog.table(kind), 0, iter(records)
     while batch := list(islice(remaining, _BATCH)):
         while changed := [new for record in batch if (new := change(record))]:
             stored = table.swap(changed)
             store.announce(stored)
+            keep_copies(store, stored if copied else [])
             count += len(stored)
             lost = list({record.id for record in changed} - {record.id for record in stored})
             batch = list(table.get(lost).values()) if lost else []

@@ -1,13 +1,15 @@
 """Takes a recording, or all of a site or folder, out of the collection for good."""
 
-import msgspec
+import time
+
 from msgspec.structs import replace
 
-from dimts.core.admin.lookup import find_recording, is_within, locate, scope_named, update_all
+from dimts.core.admin.lookup import find_recording, is_within, locate, scope_named, source_named, update_all
 from dimts.core.admin.repair import is_banned
 from dimts.core.admin.sources import forget_source
 from dimts.core.domain import keys
 from dimts.core.domain.address import Address, Outcome
+from dimts.core.domain.copies import write_copy
 from dimts.core.domain.errors import NotFoundError
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State
@@ -22,15 +24,12 @@ def remove(store: Store, name: str, reason: str = "") -> int:
     """
     reason = reason or "removed by the operator"
 
-    def removed(recording: Recording) -> Recording | None:
-        if recording.state == State.REMOVED:
-            return None
-        gone = replace(recording, state=State.REMOVED, reason=reason, overruled=False, awaits_audio=False)
-        return gone.queued(Stage.INDEX)
+    def change(recording: Recording) -> Recording | None:
+        return None if recording.state == State.REMOVED else removed(recording, reason, time.time())
 
     if recording := find_recording(store, name):
-        return update_all(store, Recording, [recording], removed)
-    named = store.find(Source, name)
+        return update_all(store, Recording, [recording], change, copied=True)
+    named = source_named(store, name)
     scope = scope_named(named.location if named else locate(name))
     sources = {source.id for source in store.every(Source, {}) if is_within(source.location, scope)}
     pages = [
@@ -41,11 +40,17 @@ def remove(store: Store, name: str, reason: str = "") -> int:
     ban = Ban(id=short_id(scope), scope=scope, reason=reason, source_ids=tuple(sources))
     if not (sources or pages or any(is_banned(one, ban) for one in store.every(Recording, {}))):
         raise NotFoundError(f"nothing in the collection comes from {name}")
-    store.blobs.write(keys.ban(ban.id), msgspec.json.encode(ban))
+    write_copy(store, ban)
     store.submit(ban)
-    count = update_all(store, Recording, (one for one in store.every(Recording, {}) if is_banned(one, ban)), removed)
+    banned = (one for one in store.every(Recording, {}) if is_banned(one, ban))
+    count = update_all(store, Recording, banned, change, copied=True)
     for page_id in pages:
         store.blobs.delete(keys.page_text(page_id))
     for source_id in sources:
         forget_source(store, source_id)
     return count
+
+
+def removed(recording: Recording, reason: str, decided_at: float) -> Recording:
+    gone = replace(recording, state=State.REMOVED, reason=reason, decided_at=decided_at)
+    return replace(gone, overruled=False, awaits_audio=False).queued(Stage.INDEX)

@@ -1,6 +1,7 @@
 """Runs failed work again, and overrules refusals."""
 
 import os
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -30,8 +31,6 @@ from dimts.core.domain.store import Store
 
 RECORDING_STAGES = (Stage.DETECT, Stage.TRANSCRIBE, Stage.INDEX)
 
-_ACCEPTED = "accepted; its audio is being fetched again"
-
 
 def retry(store: Store, name: str = "") -> int:
     """Queue again what failed: of one source, address, file or recording, or of all. Returns how many things."""
@@ -55,13 +54,13 @@ def accept(store: Store, name: str) -> int:
         if recording.state in (State.REFUSED, State.REMOVED):
             _take_again(store, recording)
             return 1
-        store.update(Recording, recording.id, _no_longer_doubtful)
+        update_all(store, Recording, [recording], _no_longer_doubtful, copied=True)
         return 0
     if not (ban := store.find(Ban, short_id(scope_named(locate(name))))):
         raise NotFoundError(f"{name} is neither a recording nor a removed site; `dimts status` lists what was refused")
     removed = [one for one in store.every(Recording, {"state": State.REMOVED}) if is_banned(one, ban)]
-    update_all(store, Recording, removed, _readmitted)
-    store.blobs.delete(keys.ban(ban.id))
+    update_all(store, Recording, removed, _readmitted, copied=True)
+    store.blobs.delete(keys.copy(Ban.TABLE, ban.id))
     delete_all(store, Ban, [ban])
     # Those of a source that is still followed come back by themselves.
     return restart(store, store.catalog.table(Address).get([one.address_id for one in removed]).values())
@@ -115,12 +114,17 @@ def _revived(recording: Recording) -> Recording | None:
 
 
 def _no_longer_doubtful(recording: Recording) -> Recording:
-    accepted = replace(recording, overruled=True, doubtful=False)
+    accepted = replace(recording, overruled=True, doubtful=False, decided_at=time.time())
     return accepted.queued(Stage.INDEX) if recording.state == State.SEARCHABLE else accepted
 
 
 def _readmitted(recording: Recording) -> Recording:
-    return replace(recording, state=State.REFUSED, reason="it was removed; add its source again", awaits_audio=True)
+    reason = "it was removed; add its source again"
+    return replace(recording, state=State.REFUSED, reason=reason, awaits_audio=True, decided_at=time.time())
+
+
+def _accepted(recording: Recording) -> Recording:
+    return replace(_readmitted(recording), overruled=True, reason="accepted; its audio is being fetched again")
 
 
 def _take_again(store: Store, recording: Recording) -> None:
@@ -129,7 +133,7 @@ def _take_again(store: Store, recording: Recording) -> None:
     location = recording.local_path or recording.source_url
     if recording.local_path and not os.path.isfile(location):
         raise InvalidError(f"its file is no longer at {location}; add the folder where it is now, then accept it")
-    store.update(Recording, recording.id, lambda now: replace(_readmitted(now), overruled=True, reason=_ACCEPTED))
+    update_all(store, Recording, [recording], _accepted, copied=True)
     if not source:
         raise InvalidError("its audio is gone and its source is not followed; add it again, and it will be kept")
     host = source.id if source.is_local else urls.host_of(location)

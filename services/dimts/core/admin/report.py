@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from dimts.core.admin.lookup import source_named
 from dimts.core.admin.status import Account, Overview, explain, overview
+from dimts.core.domain.copies import check_catalog
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.store import Store
 
@@ -17,6 +18,7 @@ def report(store: Store, name: str = "", examples: int = 20) -> Report:
     """Of the whole collection, or of one source, address, file or recording."""
     if examples < 0:
         raise InvalidError("the number of examples cannot be negative")
+    check_catalog(store)
     if not name:
         return Report([], overview(store, examples=examples))
     accounts, source = explain(store, name), source_named(store, name)

@@ -14,6 +14,7 @@ from dimts.core.admin.lookup import ban_on, delete_all, find_source, id_of, is_w
 from dimts.core.admin.repair import addresses_of, restart, revive_recordings
 from dimts.core.domain import keys, urls
 from dimts.core.domain.address import NEVER, Address, Episode, Lane, Outcome
+from dimts.core.domain.copies import check_catalog, keep_copies
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.source import Ban, CrawlOptions, Source
@@ -35,6 +36,7 @@ class SourceSummary(msgspec.Struct, frozen=True, kw_only=True):
 def add_source(store: Store, location: str, options: CrawlOptions) -> Source:
     """Adding it again takes the new options, looks for what is new and revives what was set aside."""
     check_options(options)
+    check_catalog(store)
     location = locate(location)
     if ban_on(location, store.every(Ban, {})):
         raise InvalidError(f"{location} was removed, and stays out; `dimts accept` with its address lets it back in")
@@ -43,16 +45,21 @@ def add_source(store: Store, location: str, options: CrawlOptions) -> Source:
     before = store.find(Source, source.id)
     store.submit(source)
     source = change_source(store, source.id, lambda now: replace(now, location=location, options=options, paused=False))
-    host = urls.host_of(location) if is_web(location) else source.id
-    seed = Address(id=source.id, url=location, host=host, source_id=source.id, named=True)
     if before:
         _look_again(store, source, is_wider=_reach(before.options) != _reach(options))
     if before and source.min_amharic_share(named=False) < before.min_amharic_share(named=False):
         _judge_again(store, source)
-    if not store.submit(seed):
-        store.update(Address, seed.id, lambda now: _as_seed(now, seed))
-    wake(store, {one: [source.id] for one in [host, *_hosts_with_work(store, source)]}, insist=True)
+    seed(store, source)
     return source
+
+
+def seed(store: Store, source: Source) -> None:
+    """Have the crawler start from the source's own address."""
+    host = source.id if source.is_local else urls.host_of(source.location)
+    root = Address(id=source.id, url=source.location, host=host, source_id=source.id, named=True)
+    if not store.submit(root):
+        store.update(Address, root.id, lambda now: _as_seed(now, root))
+    wake(store, {one: [source.id] for one in [host, *_hosts_with_work(store, source)]}, insist=True)
 
 
 def check_options(options: CrawlOptions) -> None:
@@ -89,21 +96,21 @@ def forget_source(store: Store, name: str) -> Source:
     source = pause_source(store, name)
     delete_all(store, Address, addresses_of(store, source.id, *Outcome))
     delete_all(store, Episode, store.every(Episode, {"source_id": source.id}))
-    store.blobs.delete(keys.source(source.id))
+    store.blobs.delete(keys.copy(Source.TABLE, source.id))
     store.catalog.table(Source).delete([source.id])
     return source
 
 
 def change_source(store: Store, source_id: str, change: Callable[[Source], Source]) -> Source:
     source = store.update(Source, source_id, change) or find_source(store, source_id)
-    store.blobs.write(keys.source(source.id), msgspec.json.encode(source))
+    keep_copies(store, [source])
     return source
 
 
-def _as_seed(known: Address, seed: Address) -> Address:
-    if known.source_id != seed.source_id or not known.named:
-        known = replace(known.forgotten(), source_id=seed.source_id, named=True, guessed=False, suspect=False, depth=0)
-    return replace(known.waiting(), url=seed.url, host=seed.host, lane=Lane.PAGES, via=(), origin_id="")
+def _as_seed(known: Address, root: Address) -> Address:
+    if known.source_id != root.source_id or not known.named:
+        known = replace(known.forgotten(), source_id=root.source_id, named=True, guessed=False, suspect=False, depth=0)
+    return replace(known.waiting(), url=root.url, host=root.host, lane=Lane.PAGES, via=(), origin_id="")
 
 
 def _look_again(store: Store, source: Source, *, is_wider: bool) -> None:

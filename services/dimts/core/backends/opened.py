@@ -14,6 +14,11 @@ class Server(Protocol):
     def check(self) -> None:
         """Raises `OutageError` if it is down, and `InvalidError` for a wrong setting."""
 
+    def set_up(self) -> None:
+        """Make what is missing, and leave the rest as it is."""
+
+    def set_up(self) -> None: ...
+
 
 @dataclass(frozen=True, slots=True)
 class Backends:

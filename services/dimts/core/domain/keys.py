@@ -24,14 +24,18 @@ def fingerprint(recording_id: str) -> str:
     return _spread("fingerprints/", recording_id)
 
 
-def source(source_id: str) -> str:
+def copy(table: str, record_id: str) -> str:
     """A JSON copy of the record, from which a lost catalog can be rebuilt."""
-    return f"sources/{source_id}.json"
+    return recording(record_id) if f"{table}/" == RECORDINGS else f"{table}/{record_id}.json"
 
 
-def ban(ban_id: str) -> str:
-    """Likewise."""
-    return f"bans/{ban_id}.json"
+def is_copy(key: str) -> bool:
+    """A file manager may leave files of its own in a data folder."""
+    return key.endswith(".json") and id_in(key).isalnum()
+
+
+def id_in(copy_key: str) -> str:
+    return copy_key.rpartition("/")[2].removesuffix(".json")
 
 
 def playback(recording_id: str) -> str:
@@ -48,7 +52,7 @@ def correction(recording_id: str) -> str:
 
 
 def recording(recording_id: str) -> str:
-    """A JSON copy of the record, from which a lost catalog can be rebuilt."""
+    """Its `copy`."""
     return _spread(RECORDINGS, recording_id, ".json")
 
 

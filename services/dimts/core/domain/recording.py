@@ -31,6 +31,7 @@ class Recording(Record, frozen=True, kw_only=True):
 
     state: State = State.FOUND
     reason: str = ""  # why it was refused or removed
+    decided_at: float = 0.0  # when the operator last removed or accepted it; an import obeys the later decision
 
     # From the crawler
     source_id: str = ""

@@ -57,9 +57,22 @@ class Store:
             if record.stage != Stage.DONE and not record.lease and not record.dead:
                 self.bus.send(record.stage, [record.id], urgent=record.urgent)
 
+    def has(self, key: str) -> bool:
+        try:
+            self.blobs.size(key)
+        except NotFoundError:
+            return False
+        return True
+
+    def read_or_empty(self, key: str) -> bytes:
+        try:
+            return self.blobs.read(key)
+        except NotFoundError:
+            return b""
+
     def original(self, recording: Recording) -> AbstractContextManager[Path]:
-        """The audio as it was found: the user's own file, or the download."""
-        if recording.local_path:
+        """The audio as it was found: the user's own file, or the download. An imported file is a download too."""
+        if recording.local_path and not self.has(keys.download(recording.id)):
             return nullcontext(Path(recording.local_path))
         return self.blobs.local(keys.download(recording.id))
 

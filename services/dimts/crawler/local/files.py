@@ -18,15 +18,7 @@ from dimts.core.domain.recording import Recording, State, content_id
 from dimts.core.domain.source import Source
 from dimts.core.domain.store import Store
 from dimts.core.speech import captions
-from dimts.crawler.intake import (
-    described,
-    is_judged_again,
-    judged_again,
-    new_recording,
-    read_or_empty,
-    recorded,
-    reindexed,
-)
+from dimts.crawler.intake import described, is_judged_again, judged_again, new_recording, recorded, reindexed
 from dimts.crawler.local.walk import File, look_at
 from dimts.crawler.reading.links import MEDIA_SUFFIXES
 
@@ -167,7 +159,7 @@ def _other_home(store: Store, recording: Recording) -> Address | None:
 
 
 def _stored(store: Store, recording: Recording) -> bytes:
-    return read_or_empty(store, keys.captions(recording.id)) if recording.has_captions else b""
+    return store.read_or_empty(keys.captions(recording.id)) if recording.has_captions else b""
 
 
 def _withdraw_replaced(store: Store, taken: list[_Taken]) -> None:

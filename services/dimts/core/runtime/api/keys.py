@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
+from dimts.core.domain.copies import keep_copies
 from dimts.core.domain.errors import InvalidError, NotFoundError
 from dimts.core.domain.record import Record
 from dimts.core.domain.store import Store
@@ -43,6 +44,7 @@ def create_key(store: Store, name: str, role: Role, rate_limit: int) -> tuple[Ke
             id=key_id, name=name, role=role, digest=_digest(secret), rate_limit=rate_limit, created_at=time.time()
         )
         if store.submit(key):
+            keep_copies(store, [key])
             return key, secret
 
 
@@ -53,6 +55,7 @@ def list_keys(store: Store) -> list[Key]:
 def revoke_key(store: Store, id_or_secret: str) -> Key:
     key_id = _id_in(id_or_secret) or id_or_secret.strip()
     if key := store.update(Key, key_id, lambda key: replace(key, revoked_at=key.revoked_at or time.time())):
+        keep_copies(store, [key])
         return key
     raise NotFoundError(f"there is no key with the id {key_id!r}; `dimts keys list` shows them")
 

@@ -1,0 +1,22 @@
+"""Hides the wait for a disk or a server, in memory that does not grow with the collection."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from dimts.core.domain.copies import WRITERS
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def in_parallel(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+    """`Executor.map`, but taking only a few items ahead of the results."""
+    jobs: deque[Future[U]] = deque()
+    with ThreadPoolExecutor(WRITERS) as pool:
+        for item in items:
+            jobs.append(pool.submit(function, item))
+            if len(jobs) >= WRITERS:
+                yield jobs.popleft().result()
+        yield from (job.result() for job in jobs)

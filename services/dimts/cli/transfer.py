@@ -1,0 +1,184 @@
+"""`dimts export`, `dimts import` and `dimts restore`."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from dimts.cli.place import DEFAULT_PLACE, Place
+from dimts.core.domain.errors import InvalidError, UnreadableError
+
+if TYPE_CHECKING:
+    from dimts.backup.archive import Member
+    from dimts.backup.importing import Imported
+    from dimts.core.backends.opened import Backends
+
+Archive = Annotated[Path, Parameter(allow_leading_hyphen=True)]
+# With DIMTS_SERVER set, the operator means that installation, and must not get this machine's collection instead.
+Server = Annotated[str, Parameter(show=False)]
+
+
+def export(archive: Archive, /, *, place: Place = DEFAULT_PLACE, server: Server = "") -> None:
+    """Write the whole collection as one archive, to move it or as a backup. Its services may go on running.
+
+    Parameters
+    ----------
+    archive:
+        The file to write, or - for standard output. An earlier archive is replaced once the new one is whole.
+    """
+    from dimts.backup import exporting
+    from dimts.backup.files import writing
+    from dimts.cli.accounts import counted, note
+    from dimts.cli.bars import progress_bars
+    from dimts.core.domain.recording import State
+
+    _refuse_server(server)
+    with place.open(existing=True) as backends, writing(archive) as stream, progress_bars() as show:
+        states = exporting.export(backends.store, stream, lambda share: show("Exporting", share))
+    others = {"unfinished": states[State.FOUND], "refused": states[State.REFUSED], "removed": states[State.REMOVED]}
+    listed = "".join(f", {count:,} {word}" for word, count in others.items() if count)
+    note(f"Exported {counted(states[State.SEARCHABLE] + states[State.TRANSCRIBED], 'recording')}{listed}.")
+
+
+def import_(
+    archive: Archive, /, *, keys: bool = False, check: bool = False, place: Place = DEFAULT_PLACE, server: Server = ""
+) -> None:
+    """Merge an archive from `dimts export` into the collection. Nothing is recognised again.
+
+    Parameters
+    ----------
+    archive:
+        The file to read, or - for standard input.
+    keys:
+        Also let in the holders of the archive's API keys.
+    check:
+        Only see that the archive is whole.
+    """
+    from dimts.backup.archive import ArchiveReader
+    from dimts.backup.files import reading
+    from dimts.backup.importing import import_members
+    from dimts.cli.accounts import note
+    from dimts.cli.bars import progress_bars
+    from dimts.core.domain.copies import check_catalog
+
+    _refuse_server("" if check else server)
+    try:
+        with reading(archive) as stream:
+            size = 0
+            if check or stream.seekable():  # so that a damaged file changes nothing
+                (reader := ArchiveReader(stream)).check()
+                if check:
+                    return note("The archive is whole.")
+                size = reader.position
+                stream.seek(0)
+            reader = ArchiveReader(stream)
+            with place.open() as backends:
+
+                def members() -> "Iterator[Member]":
+                    with progress_bars() as show:
+                        for member in reader.members(backends.store.scratch):
+                            show("Importing", size and reader.position / size)
+                            yield member
+
+                check_catalog(backends.store)
+                _build_index(backends)
+                try:
+                    _print_imported(import_members(backends.store, members(), with_keys=keys))
+                except UnreadableError as error:
+                    raise UnreadableError(f"{error}. What came before that was imported") from error
+                _finish(backends)
+    except UnreadableError as error:
+        raise InvalidError(f"cannot import {archive}: {error}") from error
+
+
+def restore(*, place: Place = DEFAULT_PLACE, server: Server = "") -> int:
+    """Bring back a lost catalog and index from the stored files: sources, recordings, removals and keys."""
+    from dimts.backup import restoring
+    from dimts.cli.accounts import complain, counted, note
+    from dimts.core.domain.recording import State
+
+    _refuse_server(server)
+    with _with_a_catalog(place) as backends:
+        _build_index(backends)
+        report = restoring.restore(backends.store)
+        recordings, removals = report.recordings.total(), report.recordings[State.REMOVED]
+        note(
+            f"Restored {counted(report.sources, 'source')}, {counted(recordings - removals, 'recording')} "
+            f"and {counted(removals, 'removal')}."
+        )
+        _finish(backends)
+    for key in report.damaged:
+        complain(f"the stored file {key} is damaged; `dimts import` of a backup brings back what it described")
+    return 1 if report.damaged else 0
+
+
+def _refuse_server(server: str) -> None:
+    if server:
+        raise InvalidError("this works on the storage itself: run it there, without --server or DIMTS_SERVER")
+
+
+@contextmanager
+def _with_a_catalog(place: Place) -> "Iterator[Backends]":
+    """An emptied OpenSearch is set up again."""
+    if place.cluster.given and not place.data:
+        with place.cluster.open() as backends:
+            backends.servers["s3"].check()
+            backends.servers["opensearch"].set_up()
+    with place.open(existing=True) as backends:
+        yield backends
+
+
+def _build_index(backends: "Backends") -> None:
+    """Or the indexer would do so later, from a fuller catalog, and then index each recording a second time."""
+    from dimts.core.search import analysis
+    from dimts.indexer.rebuild import rebuild
+
+    with closing(backends.open_index()) as index:
+        if index.snapshot().analyser != analysis.VERSION:
+            rebuild(backends.store, index)
+
+
+def _finish(backends: "Backends") -> None:
+    from dimts.cli.accounts import counted, note
+    from dimts.cli.repair import index_waiting
+    from dimts.core.admin import status
+
+    index_waiting(backends, {})
+    overview = status.overview(backends.store, examples=0)
+    note(f"The collection has {counted(overview.searchable, 'searchable recording')}.")
+    if overview.backlog and not backends.is_cluster:
+        note("`dimts run` carries on with what is unfinished.")
+    if overview.failed.count:
+        note(f"`dimts status` lists {counted(overview.failed.count, 'failure')}.")
+
+
+def _print_imported(report: "Imported") -> None:
+    from dimts.backup.arrivals import Fate
+    from dimts.cli.accounts import counted, note
+    from dimts.core.domain.urls import public
+
+    fates = report.recordings
+    new = fates[Fate.SEARCHABLE] + fates[Fate.UNFINISHED]
+    note(f"Imported {counted(new, 'recording')} and {counted(len(report.sources), 'source')}.")
+    for count, said in (
+        (fates[Fate.KNOWN] + fates[Fate.CORRECTED_TWICE], "Here already"),
+        (fates[Fate.CORRECTED_TWICE], "Corrected in both places, where this collection's correction stands"),
+        (fates[Fate.KEPT_OUT], "Left out, as they were removed here"),
+        (fates[Fate.REMOVED], "Removed here, as they were removed there"),
+        (report.keys_left_out, "API keys left out, which --keys lets in"),
+    ):
+        if count:
+            note(f"{said}: {count:,}.")
+    for source in report.sources:
+        if source not in report.paused:
+            note(f"Source{' (paused)' * source.paused}: {public(source.location)}")
+        elif source.is_local:
+            note(f"Paused {source.location}. If its files are here too, `dimts add` with their path follows them.")
+        else:
+            note(f"Paused {public(source.location)}. To follow it, add it again with its --allow-network.")
+    for ban in report.bans_left_out:
+        note(f"{ban.scope} was removed there, but is in use here. `dimts remove` would take it out.")
+    if report.language_left_out:
+        note("This collection keeps its own language model or terms.")
