@@ -22,7 +22,30 @@ def test_a_manifest_is_read_as_a_spreadsheet_saves_it(tmp_path, encoding):
     assert read_manifest(tmp_path) == [Clip(tmp_path / "audio" / "a.wav", "", "ሰላም")]
 
 
-@pytest.mark.parametrize(("text", "cause"), [("path,transcript\na,b", "tab-separated"), ("path\ngone.wav", "gone.wav")])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'path\ttranscript\na.wav\t"ሰላም, ነው\nb.wav\tዜና"',
+        '"path"\t"transcript"\n"a.wav"\t"""ሰላም, ነው"\n"b.wav"\t"ዜና"""',
+        'Our clips\n\npath,transcript\na.wav,"""ሰላም,\nነው"\nb.wav,"ዜና"""',
+        'path;transcript\na.wav;"""ሰላም,\N{NO-BREAK SPACE}ነው"\nb.wav;"ዜና"""',
+    ],
+)
+def test_a_manifest_may_be_quoted_or_a_csv(tmp_path, text):
+    for name in ("a.wav", "b.wav"):
+        (tmp_path / name).touch()
+    (tmp_path / "manifest.tsv").write_text(text, "utf-8")
+    assert [clip.transcript for clip in read_manifest(tmp_path)] == ['"ሰላም, ነው', 'ዜና"']
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a.wav\tb", "needs a row of column names: path"),
+        ("path\ngone.wav", "line 2: there is no file .*gone.wav"),
+        ("path\ttranscript\na.wav\tone\ttwo", "line 2: more values than columns"),
+    ],
+)
 def test_a_bad_manifest_is_refused_with_the_cause(tmp_path, text, cause):
     (tmp_path / "manifest.tsv").write_text(text)
     with pytest.raises(InvalidError, match=cause):

@@ -9,9 +9,9 @@ import numpy as np
 
 from dimts.core.amharic.phonemes import pronounce_words
 from dimts.core.domain import keys
-from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.store import Store
+from dimts.core.domain.text_files import read_text
 from dimts.core.speech.manifest import Clip, read_manifest
 from dimts.core.speech.models import open_engine
 from dimts.core.speech.recogniser import Recogniser
@@ -35,10 +35,7 @@ def transcribed(argument: str, copies: int) -> tuple[list[Clip], int]:
 
 
 def synthetic(sentences: Path, work: Path) -> list[Clip]:
-    try:
-        lines = sentences.read_text("utf-8-sig").splitlines()
-    except (OSError, UnicodeDecodeError) as error:
-        raise InvalidError(f"cannot read {sentences} as UTF-8 text: {error}") from error
+    lines = read_text(sentences).splitlines()
     return spoken_clips(list(filter(_is_spelled_out, lines)), work / "synthetic", np.random.default_rng(0))
 
 

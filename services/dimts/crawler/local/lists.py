@@ -3,15 +3,12 @@
 import os
 from pathlib import Path
 
-import webencodings
-
 from dimts.core.admin.lookup import locate
 from dimts.core.domain.errors import InvalidError
+from dimts.core.domain.text_files import read_bytes, read_text
 from dimts.crawler.reading.document import as_text
 from dimts.crawler.reading.lists import opml_addresses
 from dimts.crawler.reading.markup import root_of
-
-MAX_BYTES = 50_000_000
 
 _LIST_SUFFIXES = (".txt", ".list", ".lst", ".urls", ".m3u", ".m3u8")
 _OPML_SUFFIXES = (".opml", ".xml")
@@ -23,7 +20,7 @@ def sources_in(name: str) -> list[str]:
     if path.suffix.lower() not in _LIST_SUFFIXES + _OPML_SUFFIXES or not os.path.isfile(path):
         return [name]
     if path.suffix.lower() in _OPML_SUFFIXES:
-        if root_of(text := as_text(_read(path)))[0] != "opml":
+        if root_of(text := as_text(read_bytes(path)))[0] != "opml":
             raise InvalidError(f"{path} is not OPML; a feed is added by its web address")
         found = [one for one in opml_addresses(text) if one.lower().startswith(("http://", "https://"))]
     else:
@@ -35,28 +32,9 @@ def sources_in(name: str) -> list[str]:
     return found
 
 
-def read_text(path: Path) -> str:
-    try:
-        text: str = webencodings.decode(_read(path), "utf-8", errors="strict")[0]
-    except UnicodeDecodeError as error:
-        raise InvalidError(f"{path} is not Unicode text; save it as UTF-8") from error
-    if "\0" in text:
-        raise InvalidError(f"{path} is not plain text; save it as UTF-8")
-    return text
-
-
 def _located(name: str, listed_in: Path) -> str:
     """A bad line is passed on as it is, to be reported by itself while the rest goes on."""
     try:
         return locate(name, listed_in.parent)
     except InvalidError:
         return name
-
-
-def _read(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InvalidError(f"{path} is larger than {MAX_BYTES // 10**6} MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise InvalidError(f"{path} cannot be read: {error.strerror}") from error
