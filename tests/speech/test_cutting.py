@@ -34,7 +34,7 @@ def test_all_speech_lies_in_exactly_one_short_segment(talk, block_steps):
     for segment in found:
         covered[segment.start_ms // STEP_MS : segment.end_ms // STEP_MS] = True
         assert segment.samples[0] == (segment.start_ms - segment.lead_ms) * 16
-        assert len(segment.samples) <= 11 * 16_000
+        assert len(segment.samples) <= 14 * 16_000
         assert segment.start_ms % 40 == segment.lead_ms % 40 == 0
     assert covered[flags].all()
     assert all(one.end_ms <= other.start_ms for one, other in pairwise(found))
@@ -46,6 +46,12 @@ def test_running_speech_is_cut_where_it_is_quietest_and_heard_past_the_cut():
     first, second = cut(np.ones(500, bool), 256, sound)
     assert first.end_ms == second.start_ms == 250 * STEP_MS
     assert (len(first.samples), second.lead_ms) == (260 * STEP, 10 * STEP_MS)
+
+
+def test_a_cut_never_leaves_a_scrap_too_short_to_be_heard_well():
+    sound = np.random.default_rng(0).normal(size=420 * STEP).astype(np.float32)
+    sound[310 * STEP : 320 * STEP] = 0
+    assert min(one.end_ms - one.start_ms for one in cut(np.ones(420, bool), 256, sound)) > 5000
 
 
 def test_only_the_spans_of_a_recording_are_heard():

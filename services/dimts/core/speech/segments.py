@@ -18,8 +18,9 @@ _GRID = 5  # cuts fall every 160 ms, where every model's frames begin too
 _MARGIN = 8  # kept around speech
 _PAUSE = 16  # a silence this long, margins aside, always ends a clip
 _SHORTEST, _LONGEST = 160, 320  # where a clip with no such pause may end
+_LONGEST_UNCUT = 400  # a cut costs some accuracy, so a clip runs on if such a pause is this near
 _CONTEXT = 10  # heard on both sides of a cut in running speech, so that its sounds are heard whole
-_LOOK_AHEAD = _LONGEST + _PAUSE + 3 * _MARGIN
+_LOOK_AHEAD = _LONGEST + _SHORTEST + _PAUSE + 3 * _MARGIN
 
 Flags = NDArray[np.bool_]  # one a step: is this speech?
 
@@ -73,12 +74,12 @@ def cut_segments(marked: Iterable[tuple[Samples, Flags]], margin: int) -> Iterat
 
 
 def _end(sound: Samples, spoken: NDArray[np.intp], start: int, margin: int) -> int:
-    """After the first long pause or, if that is too far off, at the quietest moment."""
+    """After the first long pause or, if that is too far off, at the quietest moment that leaves no scrap."""
     last_spoken = int(spoken[np.append(np.diff(spoken) > _PAUSE + 2 * margin, True)][0])
     end = _on_grid(last_spoken + margin + _GRID)
-    if end - start <= _LONGEST:
+    if end - start <= _LONGEST_UNCUT:
         return end
-    cuts = range(start + _SHORTEST, min(start + _LONGEST, end - 4 * _CONTEXT) + 1, _GRID)
+    cuts = range(start + _SHORTEST, min(start + _LONGEST, end - _SHORTEST) + 1, _GRID)
     return min(cuts, key=lambda cut: float(sound[(cut - 3) * STEP : (cut + 3) * STEP].var()))
 
 
