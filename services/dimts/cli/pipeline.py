@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from dimts.asr.handler import Transcriber, chosen_model
 from dimts.core.backends.opened import Backends
+from dimts.core.domain.errors import DimtsError
 from dimts.core.domain.recording import Recording
 from dimts.core.runtime.cores import available_cores
 from dimts.core.runtime.worker import Handler, Worker
@@ -24,14 +25,23 @@ async def processing(
     if model or chosen_model(store) != BUNDLED:  # a model that cannot load stops the command, and fails no recording
         await transcriber.use_model(model and located(model))
     await asyncio.to_thread(renew_if_outdated, store, index := backends.open_index())
+    listening = asyncio.Event()
     handlers: list[Handler[Recording]] = [
-        Detector(store, threads),
+        Detector(store, threads, listening.set),
         transcriber,
         Indexer(store, index),
     ]
+
+    async def load_ahead() -> None:
+        """While the detector decodes its first file, another core is idle."""
+        await listening.wait()
+        with suppress(DimtsError):  # the first job will meet it again, and report it
+            await transcriber.use_model(None)
+
     try:
         async with asyncio.TaskGroup() as group:
             workers = [group.create_task(Worker(store, handler).run()) for handler in handlers]
+            workers.append(group.create_task(load_ahead()))
             yield transcriber
             for worker in workers:
                 worker.cancel()

@@ -31,8 +31,10 @@ class Detector:
     stage = Stage.DETECT
     concurrency = 1
 
-    def __init__(self, store: Store, threads: int) -> None:
+    def __init__(self, store: Store, threads: int, on_listening: Callable[[], None] = lambda: None) -> None:
+        """`on_listening` is told of each recording that will need transcribing if it is kept."""
         self._store = store
+        self._on_listening = on_listening
         self._threads = threads
         self._child = Child()
         self._reputations = Reputations(store)
@@ -61,6 +63,7 @@ class Detector:
             try:
                 if by_captions:
                     return await self._child.call(copy_captioned, progress, path, by_captions, playback)
+                self._on_listening()
                 return await self._child.call(examine, progress, path, policy, threads=self._threads, playback=playback)
             except UnreadableError as error:
                 return Findings(Verdict(0.0, 0, str(error)), duration_ms=0, damaged_packets=0)
