@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dimts.core.backends.embedded import open_store
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.transcript import Origin, Transcript, Word
 from dimts.core.search.days import start_of
@@ -14,7 +13,7 @@ from dimts.core.speech.lattices import spelled_lattice
 from dimts.indexer.rebuild import rebuild
 from dimts.query.search.searcher import RANKED_IN_FULL, Searcher
 from dimts.query.search.values import Order, PageTokenError, QueryTooLongError, SearchRequest
-from support.collection import Collection, id_of
+from support.collection import id_of
 
 FILLER = "ቀጥሎ " * 30
 
@@ -24,10 +23,8 @@ def day(year, month, number):
 
 
 @pytest.fixture(scope="module")
-def market(tmp_path_factory):
-    data = tmp_path_factory.mktemp("queries")
-    with open_store(data) as store:
-        made = Collection(store, data)
+def market(open_collection):
+    with open_collection() as made:
         made.submit("together", "ዛሬ ስንዴ ገበያ ወጣ", source_id="a", published_at=day(2023, 9, 12), duration_ms=60_000)
         made.submit("inflected", "ዛሬ የስንዴ ገበያ ደራ", source_id="a", published_at=day(2024, 1, 1))
         made.submit("near", "ገበያ ላይ ያለው ስንዴ ተወደደ", source_id="b", published_at=day(2023, 9, 11), duration_ms=120_000)

@@ -4,9 +4,8 @@ import unicodedata
 
 import pytest
 
-from dimts.core.backends.embedded import open_store
 from dimts.query.search.values import Kind
-from support.collection import WORD_MS, Collection
+from support.collection import WORD_MS
 
 SAID = {
     "world": "መላው ዓለም በኃይል ተናወጠ",
@@ -31,10 +30,8 @@ SAID = {
 
 
 @pytest.fixture(scope="module")
-def spoken(tmp_path_factory):
-    data = tmp_path_factory.mktemp("words")
-    with open_store(data) as store:
-        collection = Collection(store, data)
+def spoken(open_collection):
+    with open_collection() as collection:
         collection.submit("Morning News", "እንደምን አደራችሁ", description="ስለ ቡና ንግድ", anchor_text="podcast")
         yield collection.add(**SAID)
 

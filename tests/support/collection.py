@@ -34,9 +34,9 @@ def misheard(text, as_text):
 
 
 class Collection:
-    def __init__(self, store, data):
+    def __init__(self, store, data, index=None):
         self.store = store
-        self.index = TantivyIndex(data / "index")
+        self.index = index or TantivyIndex(data / "index")
         self.searcher = Searcher(store, self.index)
 
     def submit(self, name, said, **facts):

@@ -1,13 +1,14 @@
 """Where a command's collection is kept: in a data folder, or on a cluster's servers."""
 
+import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, validators
 from platformdirs import user_cache_path, user_data_path
 
 from dimts.cli.extras import needing_extra
@@ -51,6 +52,8 @@ class ClusterFlags:
     """That user's password. Prefer the variable, which others cannot see."""
     kafka_mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = "SCRAM-SHA-512"
     """Default: the first."""
+    kafka_partitions: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=1024))] = 16
+    """Of each topic: the most replicas of a worker that can share it. Default: 16."""
     opensearch: str = ""
     """OpenSearch's address, such as https://HOST:9200."""
     opensearch_ca: Path | None = None
@@ -59,6 +62,10 @@ class ClusterFlags:
     """A user for basic authentication."""
     opensearch_password: str = field(default="", repr=False)
     """That user's password. Prefer the variable."""
+    opensearch_shards: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=256))] = 0
+    """Of the search index, when it is next built. Default: as many as before, and at first 1."""
+    opensearch_cache_mb: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 512
+    """Memory for the transcripts that searches have read. Default: 512."""
     s3: Annotated[str, Parameter(name="--s3")] = ""
     """s3://BUCKET or s3://BUCKET/PREFIX."""
     s3_endpoint: Annotated[str, Parameter(name="--s3-endpoint")] = ""
@@ -109,6 +116,7 @@ class ClusterFlags:
                 user=_line(self.kafka_user),
                 password=_line(self.kafka_password),
                 mechanism=self.kafka_mechanism,
+                partitions=self.kafka_partitions,
             ),
             opensearch=OpenSearchSettings(
                 url=self.opensearch.strip().rstrip("/"),
@@ -116,6 +124,8 @@ class ClusterFlags:
                 ca=self.opensearch_ca,
                 user=_line(self.opensearch_user),
                 password=_line(self.opensearch_password),
+                shards=self.opensearch_shards,
+                cache_mb=self.opensearch_cache_mb,
             ),
             s3=S3Settings(
                 url=self.s3.strip().rstrip("/"),
@@ -173,6 +183,18 @@ class Place:
 
 
 DEFAULT_PLACE = Place()
+
+
+def keep_caches_in(scratch: Path | None) -> None:
+    """So that the rest of the file system may be read-only. Call it before numba is imported.
+
+    numba turns to the user's cache folder when it cannot write beside our code, and hub models go there too.
+    """
+    if scratch:
+        with suppress(OSError):  # reported by whatever needs the folder
+            (scratch := scratch.expanduser().resolve()).mkdir(parents=True, exist_ok=True)
+            os.environ.setdefault("TMPDIR", str(scratch))
+            os.environ.setdefault("XDG_CACHE_HOME", str(scratch / "cache"))
 
 
 def _variable(name: str) -> str:

@@ -23,6 +23,8 @@ class OpenSearchSettings:
     ca: Path | None = None
     user: str = ""
     password: str = field(default="", repr=False)
+    shards: int = 0  # of the search index, when it is next built; 0 keeps its number, which at first is 1
+    cache_mb: int = 512  # of transcripts, in a process that searches
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

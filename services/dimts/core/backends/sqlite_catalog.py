@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from dimts.core.backends.sqlite import Database
 from dimts.core.domain.ports import R, Scalar, Where
-from dimts.core.domain.record import Record
+from dimts.core.domain.record import Record, new_version
 
 
 class SqliteTable(Generic[R]):
@@ -27,7 +27,7 @@ class SqliteTable(Generic[R]):
     def create(self, records: Sequence[R]) -> list[R]:
         names = ["version", "body", *self._columns, "id"]
         sql = f"INSERT OR IGNORE INTO {self._name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
-        fresh = [replace(record, version=1) for record in records]
+        fresh = [replace(record, version=new_version()) for record in records]
         with self._database.writing() as connection:
             return [record for record in fresh if connection.execute(sql, self._row(record)).rowcount]
 

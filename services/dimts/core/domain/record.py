@@ -1,5 +1,6 @@
 """What the catalog stores. Every record also carries the state of the work that waits on it."""
 
+import secrets
 import time
 from enum import StrEnum
 from typing import ClassVar, Self
@@ -40,3 +41,8 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Waiting afresh for `stage`. A worker that is busy with the record loses it, and its result is dropped."""
         due = time.time() if not_before is None else not_before
         return replace(self, stage=stage, due=due, lease="", attempts=0, progress=0.0, failure="", dead=False)
+
+
+def new_version() -> int:
+    """Random, so that a copy from before a deletion or a restore never passes for the current record."""
+    return 1 + secrets.randbits(52)

@@ -1,0 +1,192 @@
+"""Reads the cluster's index, as of one commit or later.
+
+Nothing is held open on the server, where every commit's view would pin its segments for as long as anyone might turn
+a page. Instead a snapshot keeps to the transcript that it first saw of each recording, and its later pages leave out
+the recordings that came after it.
+"""
+
+import math
+import threading
+import uuid
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from dimts.core.backends import opensearch_vocabulary as vocabulary
+from dimts.core.backends.opensearch_client import Client, Json, MissingIndexError
+from dimts.core.backends.opensearch_schema import (
+    PASSAGE_HEAD,
+    PASSAGES,
+    RECORDINGS,
+    VOCABULARY,
+    among,
+    any_of,
+    compiled,
+    filtered,
+)
+from dimts.core.domain.errors import OutageError
+from dimts.core.search.index import Hit
+from dimts.core.search.sheet import ROW_BYTES, Sheet
+from dimts.core.search.tree import Field, Filter, Node, Order
+
+_SORTING = {
+    Order.RELEVANCE: {"_score": "desc"},
+    Order.NEWEST: {"published": "desc"},
+    Order.OLDEST: {"published": "asc"},
+    Order.ADDED: {"searchable": "asc"},
+    Order.LAST_ADDED: {"searchable": "desc"},
+}
+_SHEETS_A_REQUEST = 100
+_NO_HITS: Json = {"hits": {"hits": [], "total": {"value": 0}}}
+
+
+def live_alias(client: Client, part: str) -> str:
+    return f"{client.prefix}search.{part}"
+
+
+class SheetCache:
+    """The sheets that were last used, by edition, so that none is ever out of date."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._room = most_bytes
+        self._sheets: OrderedDict[str, bytes] = OrderedDict()
+        self._guard = threading.Lock()
+
+    def get(self, edition: str) -> bytes | None:
+        with self._guard:
+            if edition in self._sheets:
+                self._sheets.move_to_end(edition)
+            return self._sheets.get(edition)
+
+    def put(self, edition: str, sheet: bytes) -> None:
+        with self._guard:
+            self._room += len(self._sheets.pop(edition, b"")) - len(sheet)
+            self._sheets[edition] = sheet
+            while self._room < 0 and self._sheets:
+                self._room += len(self._sheets.popitem(last=False)[1])
+
+
+class Sizes(NamedTuple):
+    recordings: int = 0
+    passages: int = 0
+    last_searchable: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Candidates:
+    buffer: NDArray[np.uint8]
+    offsets: NDArray[np.int64]
+    row_counts: NDArray[np.int64]
+    packed: list[bytes]
+
+    @classmethod
+    def of(cls, packed: list[bytes]) -> "_Candidates":
+        sizes = np.array([len(one) for one in packed], np.int64)
+        heads = np.array([PASSAGE_HEAD.size + PASSAGE_HEAD.unpack_from(one)[1] for one in packed], np.int64)
+        buffer = np.frombuffer(b"".join(packed), np.uint8)
+        return cls(buffer, np.cumsum(sizes) - sizes + heads, (sizes - heads) // ROW_BYTES, packed)
+
+    def origin(self, number: int) -> tuple[str, int]:
+        first_row, id_size = PASSAGE_HEAD.unpack_from(self.packed[number])
+        return self.packed[number][PASSAGE_HEAD.size :][:id_size].decode(), first_row
+
+
+class OpenSearchSnapshot:
+    def __init__(self, client: Client, cache: SheetCache, analyser: str = "") -> None:
+        self.analyser = analyser
+        self._client = client
+        self._cache = cache
+        self._preference = uuid.uuid4().hex  # keeps to one copy of each shard, since copies may score differently
+        self._editions: dict[str, str] = {}
+        self._sizes = self._measure() if analyser else Sizes()
+
+    @property
+    def recording_count(self) -> int:
+        return self._sizes.recordings
+
+    @property
+    def passage_count(self) -> int:
+        return self._sizes.passages
+
+    def search(self, node: Node, where: Filter, order: Order, offset: int, limit: int) -> tuple[list[Hit], int]:
+        query = filtered(compiled(node), where)
+        if offset:
+            query = filtered(query, Filter(searchable=(None, math.nextafter(self._sizes.last_searchable, math.inf))))
+        page = {"from": min(offset, self.recording_count), "size": min(limit, self.recording_count)}
+        body = {**_reading(query, "edition"), **page, "sort": [_SORTING[order], "id"], "track_total_hits": True}
+        found = self._ask(RECORDINGS, [body])[0]["hits"]
+        hits = []
+        for hit in found["hits"]:
+            key, recording_id = hit["sort"]
+            self._editions.setdefault(recording_id, hit["fields"]["edition"][0])
+            hits.append(Hit(recording_id, key if order == Order.RELEVANCE else 0.0))
+        return hits, found["total"]["value"]
+
+    def count(self, node: Node, where: Filter) -> int:
+        body = {"query": filtered(compiled(node), where), "size": 0, "track_total_hits": True}
+        return int(self._ask(RECORDINGS, [body])[0]["hits"]["total"]["value"])
+
+    def days(self, node: Node, where: Filter) -> dict[int, tuple[int, float]]:
+        if not self.recording_count:
+            return {}
+        alias, query = live_alias(self._client, RECORDINGS), filtered(compiled(node), where)
+        return {day: (count, ms) for day, count, ms in self._client.groups(alias, query, "day", "duration_ms")}
+
+    def passages(self, grams: Sequence[str] | None, where: Filter, limit: int) -> _Candidates:
+        query = {"match_all": {}} if grams is None else any_of({"term": {"grams": gram}} for gram in grams)
+        hits = self._hits(PASSAGES, {**_reading(filtered(query, where), "rows"), "size": limit})
+        return _Candidates.of(msgspec.convert([hit["rows"][0] for hit in hits], list[bytes]))
+
+    def sheets(self, recording_ids: Sequence[str]) -> dict[str, Sheet]:
+        if unseen := [one for one in recording_ids if one not in self._editions]:
+            for hit in self._hits(RECORDINGS, {**_reading(among("id", unseen), "id", "edition"), "size": len(unseen)}):
+                self._editions.setdefault(hit["id"][0], hit["edition"][0])
+        editions = {one: self._editions[one] for one in recording_ids if one in self._editions}
+        data = {edition: self._cache.get(edition) for edition in editions.values()}
+        missing = [edition for edition, sheet in data.items() if sheet is None]
+        for first in range(0, len(missing), _SHEETS_A_REQUEST):
+            some = missing[first : first + _SHEETS_A_REQUEST]
+            for hit in self._hits(
+                RECORDINGS, {**_reading(among("edition", some), "edition", "sheet"), "size": len(some)}
+            ):
+                data[hit["edition"][0]] = sheet = msgspec.convert(hit["sheet"][0], bytes)
+                self._cache.put(hit["edition"][0], sheet)
+        sheets = {one: Sheet(found) for one, edition in editions.items() if (found := data[edition])}
+        return {one: sheet for one, sheet in sheets.items() if sheet.word_count}
+
+    def frequency(self, field: Field, token: str) -> int:
+        return dict(vocabulary.found(self._ask(VOCABULARY, [vocabulary.exactly(field, [token])])[0])).get(token, 0)
+
+    def tokens(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
+        (reply,) = self._ask(VOCABULARY, [vocabulary.starting(field, prefix, limit)])
+        return vocabulary.found(reply, prefix if field in vocabulary.LINKED else "")
+
+    def _hits(self, part: str, body: Json) -> list[Json]:
+        return [hit["fields"] for hit in self._ask(part, [body])[0]["hits"]["hits"]]
+
+    def _ask(self, part: str, bodies: Sequence[Json]) -> list[Json]:
+        if not self.recording_count:
+            return [_NO_HITS for _ in bodies]
+        try:
+            return self._client.searches([(live_alias(self._client, part), one) for one in bodies], self._preference)
+        except MissingIndexError as error:
+            raise OutageError("the index is missing from OpenSearch; `dimts reindex` builds it again") from error
+
+    def _measure(self) -> Sizes:
+        counting = {"size": 0, "track_total_hits": True}
+        requests = [
+            (live_alias(self._client, RECORDINGS), {**counting, "aggs": {"last": {"max": {"field": "searchable"}}}}),
+            (live_alias(self._client, PASSAGES), counting),
+        ]
+        recordings, passages = self._client.searches(requests, self._preference)
+        last = recordings["aggregations"]["last"]["value"] or 0.0
+        return Sizes(recordings["hits"]["total"]["value"], passages["hits"]["total"]["value"], last)
+
+
+def _reading(query: Json, *fields: str) -> Json:
+    return {"query": query, "docvalue_fields": fields, "stored_fields": "_none_", "track_total_hits": False}
