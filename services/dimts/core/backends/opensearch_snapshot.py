@@ -127,9 +127,9 @@ class OpenSearchSnapshot:
             hits.append(Hit(recording_id, key if order == Order.RELEVANCE else 0.0))
         return hits, found["total"]["value"]
 
-    def count(self, node: Node, where: Filter) -> int:
-        body = {"query": filtered(compiled(node), where), "size": 0, "track_total_hits": True}
-        return int(self._ask(RECORDINGS, [body])[0]["hits"]["total"]["value"])
+    def counts(self, nodes: Sequence[Node], where: Filter) -> list[int]:
+        bodies = [{"query": filtered(compiled(node), where), "size": 0, "track_total_hits": True} for node in nodes]
+        return [reply["hits"]["total"]["value"] for reply in self._ask(RECORDINGS, bodies)]
 
     def days(self, node: Node, where: Filter) -> dict[int, tuple[int, float]]:
         if not self.recording_count:
@@ -159,12 +159,14 @@ class OpenSearchSnapshot:
         sheets = {one: Sheet(found) for one, edition in editions.items() if (found := data[edition])}
         return {one: sheet for one, sheet in sheets.items() if sheet.word_count}
 
-    def frequency(self, field: Field, token: str) -> int:
-        return dict(vocabulary.found(self._ask(VOCABULARY, [vocabulary.exactly(field, [token])])[0])).get(token, 0)
+    def frequencies(self, field: Field, tokens: Sequence[str]) -> dict[str, int]:
+        replies = self._ask(VOCABULARY, [vocabulary.exactly(field, tokens)] if tokens else [])
+        return {word: count for reply in replies for word, count in vocabulary.found(reply)}
 
-    def tokens(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
-        (reply,) = self._ask(VOCABULARY, [vocabulary.starting(field, prefix, limit)])
-        return vocabulary.found(reply, prefix if field in vocabulary.LINKED else "")
+    def starting(self, field: Field, prefixes: Sequence[str], limit: int) -> list[list[tuple[str, int]]]:
+        replies = self._ask(VOCABULARY, [vocabulary.starting(field, prefix, limit) for prefix in prefixes])
+        keys = prefixes if field in vocabulary.LINKED else [""] * len(prefixes)
+        return list(map(vocabulary.found, replies, keys))
 
     def _hits(self, part: str, body: Json) -> list[Json]:
         return [hit["fields"] for hit in self._ask(part, [body])[0]["hits"]["hits"]]

@@ -71,7 +71,7 @@ class Tally:
 
 
 def starting(field: Field, prefix: str, limit: int) -> Json:
-    """A search for `Snapshot.tokens`. In a linked field the prefix is a whole key."""
+    """A search for `Snapshot.starting`. In a linked field the prefix is a whole key."""
     if field in LINKED:
         return _commonest({"term": {f"keys.{field}": prefix.removesuffix(LINK)}}, field, limit)
     return _commonest({"prefix": {"word": prefix}}, field, limit)
