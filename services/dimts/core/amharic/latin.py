@@ -15,6 +15,7 @@ from dimts.core.amharic.roman import VOWELS, ethiopic, romanise
 
 MAX_KEYS = 16
 MAX_LETTERS = 64  # of a word or phrase that is compared
+PREFIXES = {"ye": "የ", "be": "በ", "le": "ለ", "ke": "ከ"}
 
 # What each spelling may stand for, in the letters of `roman`, and at what cost in rough nats. The first is the usual.
 _SPELLINGS: dict[str, dict[str, float]] = {
@@ -88,6 +89,7 @@ _REPEATS = re.compile(r"(.)(?=\1)")
 _LONGEST_FIRST = re.compile("|".join(sorted(_SPELLINGS, key=len, reverse=True)))
 _LATIN_WORD = re.compile("[A-Za-zÀ-ɏḀ-ỿ]+(?:['`´‘’ʼ][A-Za-zÀ-ɏḀ-ỿ]*)*")
 _MARKED = str.maketrans({"š": "sh", "č": "ch", "ž": "zh", "ǧ": "j", "ə": "i", "ǝ": "i", "ä": "e", "ē": "é", "è": "é"})
+_TITLES = {"dr": "dokter", "prof": "profieser", "president": "priezidant"}  # typed as in English, before names
 _READING_RULES = (
     ("^i(?=t[yi])", "'I"),  # Ityopya; a capital keeps an i from the rule for the sixth order
     ("^[äi]", "'"),  # Endale, inde
@@ -99,7 +101,7 @@ _READING_RULES = (
     ("(?<=h)ä", "e"),  # hede
     ("(?<=^yäm)i|(?<=[aä].)i(?=[tksm]$)", "I"),  # yemisera, Addis, tarik
     ("i(?=.)", ""),  # timhirt
-    ("(?<=y)ä$", "e"),  # Tesfaye
+    ("(?<=.y)ä$", "e"),  # Tesfaye
     ("(?<=[äuaeo])ä", "'e"),  # Mikael
     ("I", "i"),
 )
@@ -130,11 +132,6 @@ def closeness(typed: str, said: str) -> float:
     """From 1 where `typed` is the usual Latin spelling of `said` to 0 where it is none. Spaces do not count."""
     typing = _typing(typed)
     return exp(-typing.cost(_sound(said)) / (2 + typing.length / 3))
-
-
-def cost(typed: str, said: str) -> float:
-    """How unusual `typed` is as a spelling of `said`, in rough nats; infinite where it is no spelling of it."""
-    return _typing(typed).cost(_sound(said))
 
 
 class _Typing:
@@ -198,7 +195,8 @@ def _plain(typed: str) -> str:
     lower = re.sub("[`´‘’ʼ]", "'", unicodedata.normalize("NFC", typed).lower().translate(_MARKED))
     lower = re.sub("(?<=[aeiou])x", "ks", lower)
     unmarked = (letter if letter in "éñ" else unicodedata.normalize("NFKD", letter)[0] for letter in lower)
-    return "".join(letter for letter in unmarked if letter in _SPELLINGS)
+    letters = "".join(letter for letter in unmarked if letter in _SPELLINGS)
+    return _TITLES.get(letters, letters)
 
 
 def _sound(said: str) -> str:

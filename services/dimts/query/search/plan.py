@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
 from math import log, prod
 
+from dimts.core.amharic import latin
 from dimts.core.search.analysis import STEM, WRITTEN, stem_token
 from dimts.core.search.index import Snapshot
 from dimts.core.search.sheet import Sheet
@@ -45,6 +46,7 @@ class Plan:
     excluded: list[Term] = field(default_factory=list)
     reading: str = ""
     heard: dict[str, list[Place]] = field(default_factory=dict)  # the whole query, by recording
+    frequency: int = 0  # recordings that have a plain query word for word, or its one term
     is_cut_short: bool = False
     usual_words: float = 0  # the mean length of the best candidates, against which BM25 measures each
     _checked: dict[int, Node] = field(default_factory=dict)
@@ -87,14 +89,12 @@ class Plan:
         clauses = AnyOf(tuple(self._clause(clause, self.weight) for clause in telling))
         return self._without_excluded(AllOf((clauses,), self._by_frequency()))
 
-    def exact_run(self) -> Node | None:
-        """The query's likeliest reading, word for word."""
-        runs = self._in_order() if len(self.terms) > 1 else [self._term(term, 1) for term in self.terms]
-        return runs[0] if runs else None
-
     def count_terms(self) -> None:
-        for term in self.terms:
-            term.frequency = self.snapshot.count(self._term(term, 1), Filter())
+        nodes = [self._term(term, 1) for term in self.terms]
+        counts = self.snapshot.counts([*nodes, *self._in_order()[:1]], Filter())
+        for term, count in zip(self.terms, counts, strict=False):
+            term.frequency = count
+        self.frequency = counts[-1] if counts else 0
 
     def _without_excluded(self, node: Node) -> Node:
         return AllOf((node,), excluded=tuple(self._term(term, 1) for term in self.excluded))
@@ -149,6 +149,8 @@ def plan(query: Query, widener: Widener, where: Filter) -> Plan:
             joined = widener.joined(one.words[0], other.words[0])
             terms[one].variants += joined
             terms[other].variants += joined
+            if one.words[0].text.lower() in latin.PREFIXES:  # typed apart, it is no word that must be found
+                terms[one].variants += terms[other].variants
     made.is_cut_short = any(term.is_cut_short for term in terms.values())
     made.count_terms()
     made.reading = reading(query, terms)

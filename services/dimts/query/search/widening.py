@@ -1,14 +1,13 @@
 """From a typed word or phrase to every form in which it may have been said."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, product
 
 from dimts.core.amharic import abbreviations, latin, letters, morphology, numbers
 from dimts.core.amharic.letters import Token, fold
 from dimts.core.amharic.phonemes import WORD, pronounce
 from dimts.core.search.analysis import MAX_TOKEN_LETTERS, stem_token
-from dimts.core.search.tree import AllOf, Field, Filter, Run
 from dimts.query.search.syntax import Phrase
 from dimts.query.search.terms import Proof, Slot, Term, Variant
 from dimts.query.search.values import Kind
@@ -25,6 +24,7 @@ _MAX_GUESSES = 3  # readings of an abbreviation by its shape alone
 _LATIN_READINGS, _HALF_READINGS = 6, 2
 _LATIN_SAME, _LATIN_RIVAL = 0.85, 0.5  # shares of the best reading's closeness: as good as it, and still worth showing
 _LATIN_GOOD = 0.75  # with a reading this close, no split into two words is tried
+_FAMILIAR = 0.04  # between two readings that spell about as well, the commoner word was meant
 _LATIN_BY_RULE = 0.6  # a reading that the collection does not have yields to a fair one that it has
 
 
@@ -60,10 +60,10 @@ class Widener:
         if self.exact or one.kind is not other.kind:
             return []
         if one.kind is letters.Kind.FOREIGN:
-            found = self.vocabulary.spelled_by(one.text + other.text, _HALF_READINGS).items()
+            found = self.vocabulary.spelled_by([one.text + other.text], _HALF_READINGS)[0].items()
             return [Variant(({word: 1.0},), _RESPACED * close) for word, close in found if close >= _LATIN_RIVAL]
         key = _key(one.text + other.text)
-        return [Variant((self._narrow(key),), _RESPACED)] if self.vocabulary.frequency(key) else []
+        return [Variant((self._narrow(key),), _RESPACED)] if self.vocabulary.frequencies([key]) else []
 
     def _word(self, token: Token, *, alone: bool) -> Term:
         """A word in a phrase is vouched for by its neighbours, so its stem will do; one alone is judged by form."""
@@ -79,8 +79,8 @@ class Widener:
         term.variants.append(Variant(({key: 1.0} if alone else self._narrow(key),)))
         term.variants += self._inflections(key, term) if alone else []
         if not self.exact:
-            halves = ((_key(key[:at]), _key(key[at:])) for at in range(2, len(key) - 1))
-            term.variants += [Variant(tuple(map(self._narrow, two)), _RESPACED) for two in halves if self._occurs(two)]
+            halves = self.vocabulary.said_together([(_key(key[:at]), _key(key[at:])) for at in range(2, len(key) - 1)])
+            term.variants += [Variant(tuple(map(self._narrow, two)), _RESPACED) for two in halves]
         return term
 
     def _narrow(self, key: str) -> Slot:
@@ -116,7 +116,8 @@ class Widener:
             term.variants[number] = term.variants[number]._replace(weight=reading.weight / readings[0].weight)
         if not known:
             term.sounds = ()
-        if self.exact or (known and known[0] is readings[0] and self._occurs([part.text for part in known[0].parts])):
+        usual = [tuple(part.text for part in reading.parts) for reading in known[:1] if reading is readings[0]]
+        if self.exact or self.vocabulary.said_together(usual):
             return term
         for reading in [reading for reading in readings if reading not in known][:_MAX_GUESSES]:
             slots = tuple(
@@ -133,13 +134,14 @@ class Widener:
         by_rule = latin.to_ethiopic(typed)
         if not WORD.fullmatch(by_rule):
             return term
-        found: dict[tuple[str, ...], float] = {
-            (word,): close for word, close in self.vocabulary.spelled_by(typed, 2 * _LATIN_READINGS).items()
-        }
+        (spelled,) = self.vocabulary.spelled_by([typed], 2 * _LATIN_READINGS)
+        found: dict[tuple[str, ...], float] = {(word,): close for word, close in spelled.items()}
         if max(found.values(), default=0) < _LATIN_GOOD:
-            found |= {two: latin.closeness(typed, "".join(two)) for two in self._latin_halves(typed)}
+            others = (*self._latin_halves(typed), *self._latin_after_prefix(typed))
+            found |= {words: latin.closeness(typed, "".join(words)) for words in others}
         found.setdefault((_key(by_rule),), _LATIN_BY_RULE * latin.closeness(typed, by_rule) or _LATIN_RIVAL)
-        ranked = sorted(found, key=lambda words: (-found[words] * self._familiarity(words[0]), words))
+        counts = self.vocabulary.frequencies(words[0] for words in found)
+        ranked = sorted(found, key=lambda words: (-found[words] * (1 + counts.get(words[0], 0)) ** _FAMILIAR, words))
         for rank, words in enumerate(ranked[: 1 if self.exact else _LATIN_READINGS]):
             share = min(1.0, found[words] / found[ranked[0]]) * (_RESPACED if rank else 1)
             if share >= _LATIN_RIVAL or (share and self.loose):
@@ -152,19 +154,24 @@ class Widener:
                 )
         term.variants.append(term.variants.pop(0))
         term.sounds = tuple(map(pronounce, ranked[0]))
-        term.reading = " ".join(map(self.vocabulary.spelling, ranked[0]))
+        term.reading = " ".join(self.vocabulary.spellings(ranked[0]))
         term.is_stop_word = all(map(letters.is_stop_word, ranked[0]))
         return term
 
-    def _latin_halves(self, typed: str) -> Iterator[tuple[str, ...]]:
+    def _latin_halves(self, typed: str) -> Iterable[tuple[str, ...]]:
         """Gebremichael may be ገብረ ሚካኤል."""
-        for at in range(3, len(typed) - 2) if len(typed) <= morphology.MAX_LETTERS else ():
-            if firsts := self.vocabulary.spelled_by(typed[:at], _HALF_READINGS):
-                yield from filter(self._occurs, product(firsts, self.vocabulary.spelled_by(typed[at:], _HALF_READINGS)))
+        cuts = range(3, len(typed) - 2) if len(typed) <= morphology.MAX_LETTERS else ()
+        found = self.vocabulary.spelled_by([typed[:at] for at in cuts], _HALF_READINGS)
+        firsts = {at: words for at, words in zip(cuts, found, strict=True) if words}
+        seconds = self.vocabulary.spelled_by([typed[at:] for at in firsts], _HALF_READINGS)
+        return self.vocabulary.said_together(list(chain.from_iterable(map(product, firsts.values(), seconds))))
 
-    def _familiarity(self, key: str) -> float:
-        """Between two readings that spell about as well, the commoner word was meant."""
-        return float((1 + self.vocabulary.frequency(key)) ** 0.04)
+    def _latin_after_prefix(self, typed: str) -> Iterable[tuple[str, ...]]:
+        """A rare name may have been said only as የአፍሪካ."""
+        prefixes = latin.PREFIXES if len(typed) >= _TELLING_STEM else {}
+        found = self.vocabulary.spelled_by([f"{start}'{typed}" for start in prefixes], _HALF_READINGS)
+        for prefix, words in zip(prefixes.values(), found, strict=True):
+            yield from ((word[1:],) for word in words if word.startswith(prefix) and word[1:])
 
     def _start(self, token: Token) -> Term:
         starts = starts_of(token)
@@ -175,11 +182,6 @@ class Widener:
         slot = dict.fromkeys(found[0], _SAME_STEM) | dict.fromkeys([*starts, *found[1]], 1.0)
         reading = starts[0] if token.kind is letters.Kind.FOREIGN and len(starts) > 1 else ""
         return Term([Variant((slot,))], (), reading, is_cut_short=max(map(len, found)) >= MAX_STARTING)
-
-    def _occurs(self, keys: Sequence[str]) -> bool:
-        if not all(map(self.vocabulary.frequency, keys)):
-            return False
-        return self.vocabulary.snapshot.count(AllOf((Run(Field.WORDS, tuple(keys)),)), Filter()) > 0
 
 
 def _key(word: str) -> str:
