@@ -16,6 +16,7 @@ from dimts.core.domain.errors import DimtsError
 app = App(
     name="dimts",
     help="Find Amharic speech on the web or on disk, and search what was said.",
+    help_format="plaintext",  # loading a Markdown parser would take a quarter of the time of --help
     version=lambda: version("dimts"),
     config=config.Env("DIMTS_", command=False),
     default_parameter=Parameter(negative=()),
