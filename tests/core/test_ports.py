@@ -1,5 +1,7 @@
 """The contract of the catalog, the bus and the blob store, which every backend must keep."""
 
+import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +10,7 @@ from msgspec.structs import replace
 from dimts.core.domain.errors import NotFoundError
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State
+from support.waiting import received
 
 
 def test_create_keeps_the_first_record_of_an_id(store):
@@ -57,11 +60,19 @@ def test_counts_and_sums(store):
 
 
 def test_urgent_messages_go_first_and_stages_stay_apart(store):
-    store.bus.send(Stage.DETECT, ["old", "older"])
-    store.bus.send(Stage.INDEX, ["elsewhere"])
     store.bus.send(Stage.DETECT, ["fresh"], urgent=True)
-    assert store.bus.receive(Stage.DETECT, 2) == ["fresh", "old"]
-    assert store.bus.receive(Stage.DETECT, 9) == ["older"]
+    assert received(store.bus, Stage.DETECT, 1) == ["fresh"]
+    backlog = [f"old-{number}" for number in range(3000)]
+    store.bus.send(Stage.DETECT, backlog)
+    store.bus.send(Stage.INDEX, ["ሌላ.example:8080"])
+    store.bus.send(Stage.DETECT, ["fresher"], urgent=True)
+    assert received(store.bus, Stage.INDEX, 1) == ["ሌላ.example:8080"]
+    before = []
+    for (message,) in iter(lambda: received(store.bus, Stage.DETECT, 1), ["fresher"]):
+        before.append(message)
+        time.sleep(0.05)  # a job's length
+    assert len(before) < len(backlog) / 3
+    assert sorted(before + received(store.bus, Stage.DETECT, len(backlog) - len(before))) == sorted(backlog)
     assert store.bus.receive(Stage.DETECT, 9) == []
 
 
@@ -79,6 +90,39 @@ def test_blobs_are_written_read_listed_and_deleted(store):
     store.blobs.delete("a/1")
     with pytest.raises(NotFoundError):
         store.blobs.read("a/1")
+
+
+@pytest.mark.parametrize("data", [b"0123456789", b""])
+def test_a_range_of_a_blob_is_like_a_slice(store, data):
+    store.blobs.write("a", data)
+    ranges = [(0, None), (3, None), (0, 4), (8, 99), (4, 4), (5, 2), (10, None), (50, 60)]
+    assert [store.blobs.read("a", *one) for one in ranges] == [data[slice(*one)] for one in ranges]
+
+
+def test_a_large_blob_comes_back_whole_and_can_be_replaced(store):
+    data = random.Random(1).randbytes(12_000_000)
+    (store.scratch / "file").write_bytes(data)
+    store.blobs.move_in("large", store.scratch / "file")
+    with store.blobs.local("large") as path:
+        assert path.read_bytes() == data
+    store.blobs.write("large", b"small")
+    assert store.blobs.read("large") == b"small"
+
+
+def test_keys_are_listed_by_any_prefix(store):
+    for key in ("a/b1", "a/b2/c", "a/c", "ab"):
+        store.blobs.write(key, b"x")
+    assert sorted(store.blobs.keys("a/b")) == ["a/b1", "a/b2/c"]
+    assert sorted(store.blobs.keys("")) == ["a/b1", "a/b2/c", "a/c", "ab"]
+    assert not list(store.blobs.keys("missing/"))
+
+
+def test_every_way_of_reading_a_missing_blob_says_so(store):
+    blobs = store.blobs
+    for read in (blobs.read, blobs.size, lambda key: blobs.read(key, 2, 2), lambda key: blobs.local(key).__enter__()):
+        with pytest.raises(NotFoundError):
+            read("a/AccessDenied")
+    assert not list(store.scratch.iterdir())
 
 
 @pytest.mark.parametrize("key", ["../catalog.sqlite", "a/../../catalog.sqlite", "a\\b", "a\0"])

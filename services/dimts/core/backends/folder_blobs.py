@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from dimts.core.domain import keys
 from dimts.core.domain.errors import NotFoundError, OutageError
 
 
@@ -58,9 +59,7 @@ class FolderBlobs:
             self._path(key).unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:
-        if key.startswith("/") or ".." in key or any(sign in key for sign in ":\\\0"):
-            raise NotFoundError(f"{key!r} is not a key")
-        return self._root / key
+        return self._root / keys.checked(key)
 
 
 @contextmanager

@@ -28,3 +28,6 @@ class SqliteBus:
             taken = dict(connection.execute(sql, (stage, limit)))
             connection.executemany("DELETE FROM messages WHERE rowid = ?", [(row,) for row in taken])
         return list(taken.values())
+
+    def acknowledge(self, stage: Stage, ids: Sequence[str]) -> None:
+        """A message is gone once it is received: no scaler reads this queue, and workers sweep the catalog often."""

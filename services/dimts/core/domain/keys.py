@@ -1,5 +1,7 @@
 """Where each thing lies among the blobs. A key is also a valid path on every platform."""
 
+from dimts.core.domain.errors import NotFoundError
+
 RECORDINGS = "recordings/"
 PAGE_TEXT = "page-text/"
 MODEL_CHOICE = "settings/model"  # what `--model` last named, as UTF-8 text
@@ -59,6 +61,13 @@ def recording(recording_id: str) -> str:
 def page_text(page_id: str) -> str:
     """A page's Amharic text in UTF-8: its address on the first line, then one block a line."""
     return _spread(PAGE_TEXT, page_id, ".txt")
+
+
+def checked(key: str) -> str:
+    """A key may hold an id that came from a caller, and must not lead out of the store."""
+    if key.startswith("/") or ".." in key or "//" in key or not key.isprintable() or ":" in key or "\\" in key:
+        raise NotFoundError(f"{key!r} is not a key")
+    return key
 
 
 def _spread(prefix: str, name: str, suffix: str = "") -> str:

@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from dimts.core.domain.bad_message import BadMessage
 from dimts.core.domain.record import Record, Stage
 
 R = TypeVar("R", bound=Record)
@@ -54,8 +55,11 @@ class Bus(Protocol):
 
     def send(self, stage: Stage, ids: Sequence[str], *, urgent: bool = False) -> None: ...
 
-    def receive(self, stage: Stage, limit: int) -> list[str]:
-        """Take what is waiting, urgent messages first. Does not wait."""
+    def receive(self, stage: Stage, limit: int) -> Sequence[str | BadMessage]:
+        """Take what has arrived, urgent messages first. Does not wait."""
+
+    def acknowledge(self, stage: Stage, ids: Sequence[str]) -> None:
+        """These were received and are dealt with. Until then they may count as backlog, and come again."""
 
 
 class Blobs(Protocol):

@@ -24,7 +24,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     TABLE: ClassVar[str]
     # Fields that scans use together, those compared for equality first. No other field can be scanned by.
-    INDEXES: ClassVar[tuple[tuple[str, ...], ...]] = (("stage", "dead", "due"),)
+    INDEXES: ClassVar[tuple[tuple[str, ...], ...]] = (("stage", "dead", "due"), ("stage", "dead", "urgent", "due"))
 
     id: str
     version: int = 0  # set by the catalog, for compare-and-set

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dimts.core.domain import keys
-from dimts.core.domain.errors import NotFoundError
+from dimts.core.domain.errors import NotFoundError, OutageError
 from dimts.core.domain.ports import Blobs, Bus, Catalog, R, Table, Where
 from dimts.core.domain.record import Record, Stage
 from dimts.core.domain.recording import Recording
@@ -55,7 +55,8 @@ class Store:
     def announce(self, records: Sequence[Record]) -> None:
         for record in records:
             if record.stage != Stage.DONE and not record.lease and not record.dead:
-                self.bus.send(record.stage, [record.id], urgent=record.urgent)
+                with suppress(OutageError):  # the record is stored, so a sweep will find it
+                    self.bus.send(record.stage, [record.id], urgent=record.urgent)
 
     def has(self, key: str) -> bool:
         try:

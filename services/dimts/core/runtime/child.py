@@ -13,7 +13,8 @@ from multiprocessing.process import BaseProcess
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from dimts.core.domain.errors import DimtsError, TransientError
-from dimts.core.runtime.worker import Progress
+from dimts.core.runtime.monitoring import logs
+from dimts.core.runtime.worker import Progress, current_job
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,7 +38,9 @@ class Child:
             if not (self._running and self._running[0].is_alive()):
                 self._running = _start()
             exchange = asyncio.wrap_future(
-                self._listener.submit(self._exchange, *self._running, (function, args, kwargs), progress)
+                self._listener.submit(
+                    self._exchange, *self._running, (current_job.get(), function, args, kwargs), progress
+                )
             )
             try:
                 kind, value = await exchange
@@ -81,6 +84,7 @@ def _start() -> tuple[BaseProcess, Connection]:
 def follow_parent() -> None:
     """Make this child process end when its parent does, and not before."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
+    logs.inherit()
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -94,7 +98,8 @@ def _serve(pipe: Connection) -> None:
 
     try:
         while True:
-            function, args, kwargs = pipe.recv()
+            job, function, args, kwargs = pipe.recv()
+            current_job.set(job)
             try:
                 send("result", function(lambda share: send("progress", share), *args, **kwargs))
             except Exception as error:

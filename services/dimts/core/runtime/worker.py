@@ -5,20 +5,28 @@ import errno
 import logging
 import time
 import uuid
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Generic, Protocol, TypeVar
 
 from msgspec.structs import replace
 
 from dimts.core.domain.errors import DimtsError, OutageError, PermanentError
-from dimts.core.domain.ports import R, Where
-from dimts.core.domain.record import Stage
+from dimts.core.domain.ports import R
+from dimts.core.domain.record import Record, Stage
 from dimts.core.domain.store import Store
+from dimts.core.runtime.inbox import Inbox
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Progress = Callable[[float], None]
+
+current_job: ContextVar[tuple[Stage, str] | None] = ContextVar("current_job", default=None)
 
 
 class Handler(Protocol[R]):
@@ -50,118 +58,237 @@ class WorkerOptions:
     outage_seconds: float = 2
     patience_seconds: float = 10  # an outage that lasts longer is logged, and again each minute
     poll_seconds: float = 0.05
-    sweep_seconds: float = 30  # while busy; an idle worker sweeps at every poll
+    idle_sweep_seconds: float = 0
+    sweep_seconds: float = 30  # while messages keep it busy
+    grace_seconds: float = 0  # for the jobs in hand to finish at shutdown
+
+
+CLUSTER = WorkerOptions(lease_seconds=30, idle_sweep_seconds=3)
+
+
+class Ending(StrEnum):
+    DONE = "done"
+    RETRY = "retry"
+    DEAD = "dead"
+    OUTAGE = "outage"
+    GIVEN_BACK = "given_back"
+    LOST = "lost"  # someone else has queued or claimed the record meanwhile
+
+
+@dataclass(frozen=True, slots=True)
+class JobEnd:
+    stage: Stage
+    before: Record
+    after: Record | None  # as stored, if it was
+    ending: Ending
+    seconds: float
+
+
+@dataclass(slots=True)
+class _Job(Generic[R]):
+    record: R
+    handling: "asyncio.Future[Callable[[R], R]]" = field(init=False)
+    whole: "asyncio.Task[None]" = field(init=False)  # the handling, and then storing its outcome
+    started_at: float = field(default_factory=time.time)
+    progress: float = 0.0
 
 
 class Worker(Generic[R]):
-    def __init__(self, store: Store, handler: Handler[R], options: WorkerOptions | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        handler: Handler[R],
+        options: WorkerOptions | None = None,
+        on_end: Callable[[JobEnd], None] = lambda _: None,
+    ) -> None:
         self._store = store
         self._handler = handler
-        self._options = options or WorkerOptions()
+        self._options = options = options or WorkerOptions()
+        self._on_end = on_end
         self._table = store.catalog.table(handler.kind)
-        self._jobs: dict[str, asyncio.Task[None]] = {}
-        self._swept_at = 0.0
+        self._inbox = Inbox(store, handler.kind, handler.stage, options.idle_sweep_seconds, options.sweep_seconds)
+        self._threads = ThreadPoolExecutor(2)  # its own, so that jobs that use up the loop's cost no lease
+        self._jobs: dict[str, _Job[R]] = {}
+        self._stirred = asyncio.Event()
+        self._is_stopping = self._is_out_of_time = False
         self._outage_seen_at = self._outage_due_at = 0.0
 
+    @property
+    def in_hand(self) -> int:
+        return len(self._jobs)
+
     async def run(self) -> None:
-        """Until cancelled. Jobs in hand are then given back, at no cost to their attempts."""
-        pause = self._options.poll_seconds
+        """Until cancelled. Jobs in hand that outlast the grace are then given back, at no cost to their attempts."""
+        taking, renewing = asyncio.create_task(self._keep_taking()), asyncio.create_task(self._keep_renewing())
         try:
-            while True:
-                busy = await self._take_work() or self._jobs
-                pause = self._options.poll_seconds if busy else min(1.2 * pause, 10 * self._options.poll_seconds)
-                if self._jobs:
-                    await asyncio.wait(self._jobs.values(), timeout=pause, return_when=asyncio.FIRST_COMPLETED)
-                else:
-                    await asyncio.sleep(pause)
+            for failed in (await asyncio.wait([taking, renewing], return_when=asyncio.FIRST_COMPLETED))[0]:
+                failed.result()
         finally:
-            for job in self._jobs.values():
-                job.cancel()
-            await asyncio.gather(*self._jobs.values(), return_exceptions=True)
-            await self._handler.close()
+            stopping = asyncio.create_task(self._stop(taking, renewing))
+            try:
+                await asyncio.shield(stopping)
+            finally:
+                await stopping  # also when cancelled again, or a finished job's result would be lost
+
+    async def _stop(self, taking: asyncio.Task[None], renewing: asyncio.Task[None]) -> None:
+        self._is_stopping = True
+        self._stirred.set()
+        await asyncio.wait([taking, *(job.whole for job in self._jobs.values())], timeout=self._options.grace_seconds)
+        self._is_out_of_time = True
+        for job in self._jobs.values():
+            job.handling.cancel()
+        await asyncio.wait([taking])
+        await asyncio.gather(*(job.whole for job in self._jobs.values()), return_exceptions=True)
+        renewing.cancel()
+        with suppress(OutageError):
+            await self._aside(self._inbox.review, ())  # acknowledges the last jobs
+        await asyncio.to_thread(self._threads.shutdown)
+        await self._handler.close()
+
+    async def _keep_taking(self) -> None:
+        pause = poll = self._options.poll_seconds
+        while not self._is_stopping:
+            self._stirred.clear()
+            if (rest := self._outage_seen_at + self._options.outage_seconds - time.time()) <= 0:
+                if await self._take_work():
+                    continue
+                pause = poll if self._jobs else min(1.2 * pause, 10 * poll)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(rest if rest > 0 else pause):
+                    await self._stirred.wait()
+                    pause = poll
 
     async def _take_work(self) -> bool:
-        self._jobs = {record_id: job for record_id, job in self._jobs.items() if not job.done()}
-        if not (room := self._handler.concurrency - len(self._jobs)):
+        """True if it is worth looking again at once."""
+        if (room := self._handler.concurrency - len(self._jobs)) <= 0:
             return False
-        claiming = asyncio.ensure_future(asyncio.to_thread(self._claim, room, set(self._jobs)))
+        leased: list[R] = []
         try:
-            claimed = await asyncio.shield(claiming)
-        except asyncio.CancelledError:
-            for record in await claiming:
-                await self._settle(record, self._given_back)
-            raise
-        self._jobs |= {record.id: asyncio.create_task(self._work_on(record)) for record in claimed}
-        return bool(claimed)
-
-    def _claim(self, room: int, in_hand: set[str]) -> list[R]:
-        """The attempt is counted before the work starts, so a file that kills its worker is set aside in the end."""
-        stage = self._handler.stage
-        try:
-            ids = self._store.bus.receive(stage, room)
-            if (not ids or time.time() > self._swept_at + self._options.sweep_seconds) and self._sweep(in_hand):
-                ids += self._store.bus.receive(stage, room - len(ids))
-            found = self._table.get([one for one in ids if one not in in_hand]) if ids else {}
-            records = (found[one] for one in dict.fromkeys(ids) if one in found)
-            ready = [self._leased(r) for r in records if r.stage == stage and not r.dead and r.due <= time.time()]
-            return [record for record in self._table.swap(ready) if not record.dead] if ready else []
+            leased = await self._aside(self._choose, room, {key: job.record for key, job in self._jobs.items()})
+            claimed = await self._aside(self._table.swap, leased) if leased else []
         except OutageError as error:
             self._report_outage(error)
-            time.sleep(self._options.outage_seconds)
-            return []
+            for record in leased:  # the claim may have been stored all the same
+                self._start(record, is_wanted=False)
+            return False
+        for record in claimed:
+            if record.dead:
+                self._on_end(JobEnd(self._handler.stage, record, record, Ending.DEAD, 0))
+            else:
+                self._start(record, is_wanted=not self._is_stopping)
+        return self._inbox.has_more or not all(one.lease for one in claimed) or len(claimed) < len(leased)
 
-    def _sweep(self, in_hand: set[str]) -> bool:
-        """Send again for overdue work: retries, revisits, lost messages and the jobs of dead workers."""
-        self._swept_at = time.time()
-        where: Where = {"stage": self._handler.stage, "dead": False}
-        overdue = self._table.scan(where, order_by="due", up_to=self._swept_at, limit=self._handler.concurrency + 100)
-        for urgent in (True, False):
-            if ids := [record.id for record in overdue if record.urgent == urgent and record.id not in in_hand]:
-                self._store.bus.send(self._handler.stage, ids, urgent=urgent)
-        return bool(overdue)
+    def _choose(self, room: int, in_hand: Mapping[str, R]) -> list[R]:
+        """The attempt is counted before the work starts, so a file that kills its worker is set aside in the end."""
+        options, chosen = self._options, list[R]()
+        # A worker that could not renew its leases in an outage gets the time to do so.
+        spares_leases = time.time() < self._outage_seen_at + options.lease_seconds / 2
+        # Of the records that were in hand at several deaths only one is taken at a time, to tell the guilty one.
+        suspect_from = max(1, options.max_attempts - 2)
+        has_suspect = any(one.attempts > suspect_from for one in in_hand.values())
+        for record in self._inbox.ready(room, in_hand):
+            is_suspect = bool(record.lease) and suspect_from <= record.attempts < options.max_attempts
+            if (record.lease and spares_leases) or (is_suspect and has_suspect):
+                self._inbox.put_off(record.id, options.lease_seconds / 12)
+            elif len(chosen) < room:
+                has_suspect |= is_suspect
+                chosen.append(self._leased(record))
+                self._inbox.put_off(record.id, 0)  # until it is no longer in hand
+        return chosen
 
     def _leased(self, record: R) -> R:
         if record.attempts >= self._options.max_attempts:
-            reason = f"its worker died {record.attempts} times"
-            return replace(record, dead=True, lease="", failure=record.failure or reason)
+            return replace(record, dead=True, lease="", failure=f"its worker died {record.attempts} times")
         due = time.time() + self._options.lease_seconds
         return replace(record, lease=uuid.uuid4().hex, due=due, attempts=record.attempts + 1, progress=0.0)
 
-    async def _work_on(self, record: R) -> None:
-        shares = [0.0]
-        job = asyncio.create_task(self._handler.handle(record, lambda share: shares.__setitem__(0, share)))
-        change: Callable[[R], R] = self._given_back
+    def _start(self, record: R, *, is_wanted: bool) -> None:
+        async def handle() -> Callable[[R], R]:
+            return await self._handler.handle(record, lambda share: setattr(job, "progress", share))
+
+        if not record.lease:
+            return
+        job = self._jobs[record.id] = _Job(record)
+        outside = current_job.set((self._handler.stage, record.id))
+        job.handling = asyncio.create_task(handle())
+        job.whole = asyncio.create_task(self._see_through(job))
+        current_job.reset(outside)
+        if not is_wanted:
+            job.handling.cancel()
+
+    async def _see_through(self, job: _Job[R]) -> None:
         try:
-            while not (await asyncio.wait([job], timeout=self._options.lease_seconds / 8))[0]:
-                due = time.time() + self._options.lease_seconds
-                if not await self._settle(record, lambda now: replace(now, due=due, progress=shares[0])):  # noqa: B023
-                    return
-            change = job.result()
-        except Exception as error:
-            change = self._after_failure(record, error)
-        finally:
-            ending = asyncio.create_task(self._end(job, record, change))
             try:
-                await asyncio.shield(ending)
-            finally:
-                await ending  # also at shutdown, or a finished job's result would be lost
+                change, ending = await job.handling, Ending.DONE
+            except asyncio.CancelledError:
+                change, ending = self._given_back, Ending.GIVEN_BACK
+            except Exception as error:
+                change, ending = self._after_failure(job.record, error)
+            try:
+                stored = await self._settle(job, change)
+            except Exception as error:  # the result itself cannot be stored
+                change, ending = self._after_failure(job.record, error)
+                stored = await self._settle(job, change)
+            seconds = time.time() - job.started_at
+            self._on_end(JobEnd(self._handler.stage, job.record, stored, ending if stored else Ending.LOST, seconds))
+        finally:
+            del self._jobs[job.record.id]
+            self._stirred.set()
 
-    async def _end(self, job: asyncio.Task[Callable[[R], R]], record: R, change: Callable[[R], R]) -> None:
-        job.cancel()
-        await asyncio.gather(job, return_exceptions=True)
-        await self._settle(record, change)
+    async def _settle(self, job: _Job[R], change: Callable[[R], R]) -> R | None:
+        """Apply the change if the lease is still ours. An outage is waited out, so that no result is thrown away."""
+        kind, ours = self._handler.kind, job.record
 
-    async def _settle(self, record: R, change: Callable[[R], R]) -> bool:
-        """Apply the change if the lease is still ours. False means that it is known to be lost."""
+        def if_ours(now: R) -> R | None:
+            return change(now) if now.lease == ours.lease else None
 
-        def if_ours(current: R) -> R | None:
-            return change(current) if current.lease == record.lease else None
+        def refunded(now: R) -> R | None:
+            """Whoever took the job over in an outage counted this worker as dead."""
+            is_taken_over = now.lease and now.stage == ours.stage and now.attempts > ours.attempts
+            return replace(now, attempts=now.attempts - 1) if is_taken_over else None
 
-        try:
-            return bool(await asyncio.to_thread(self._store.update, self._handler.kind, record.id, if_ours))
-        except OutageError as error:
-            log.warning("%s of %s could not be saved: %s", self._handler.stage, record.id, error)
-            return True
+        while True:
+            try:
+                stored = await asyncio.to_thread(self._store.update, kind, ours.id, if_ours)
+                if not stored and self._outage_seen_at > job.started_at:
+                    await asyncio.to_thread(self._store.update, kind, ours.id, refunded)
+                return stored
+            except OutageError as error:
+                self._report_outage(error)
+                if self._is_out_of_time:
+                    log.warning("%s of %s could not be saved: %s", self._handler.stage, ours.id, error)
+                    return None
+            await asyncio.sleep(self._options.outage_seconds)
+
+    async def _keep_renewing(self) -> None:
+        while True:
+            await asyncio.sleep(self._options.lease_seconds / 8)
+            old_enough = time.time() - self._options.lease_seconds / 16
+            if jobs := [job for job in self._jobs.values() if job.started_at < old_enough]:
+                try:
+                    for lost in await self._aside(self._renew, jobs):
+                        if not lost.handling.cancelling():
+                            lost.handling.cancel()
+                except OutageError as error:
+                    self._report_outage(error)
+
+    def _renew(self, jobs: Sequence[_Job[R]]) -> list[_Job[R]]:
+        """All in one write. Returns those whose lease is lost."""
+        lost = []
+        while jobs:
+            current, due = self._table.get([job.record.id for job in jobs]), time.time() + self._options.lease_seconds
+            leases = {one.lease for one in current.values()}
+            lost += [job for job in jobs if job.record.lease not in leases]
+            jobs = [job for job in jobs if job.record.lease in leases]
+            renewed = self._table.swap(
+                [replace(current[job.record.id], due=due, progress=job.progress) for job in jobs]
+            )
+            done = {one.id for one in renewed}
+            jobs = [job for job in jobs if job.record.id not in done]
+        return lost
+
+    async def _aside(self, function: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
     def _report_outage(self, error: OutageError) -> None:
         now = time.time()
@@ -175,16 +302,17 @@ class Worker(Generic[R]):
     def _given_back(self, record: R, wait_seconds: float = 0) -> R:
         return replace(record, lease="", attempts=record.attempts - 1, due=time.time() + wait_seconds, progress=0.0)
 
-    def _after_failure(self, record: R, error: Exception) -> Callable[[R], R]:
+    def _after_failure(self, record: R, error: Exception) -> tuple[Callable[[R], R], Ending]:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             error = OutageError("the disk is full")
+        reason, wait_seconds = str(error), self._options.outage_seconds
         if isinstance(error, OutageError):
             self._report_outage(error)
-            return lambda now: replace(self._given_back(now, self._options.outage_seconds), failure=str(error))
-        reason = str(error)
+            return lambda now: replace(self._given_back(now, wait_seconds), failure=reason), Ending.OUTAGE
         if not isinstance(error, DimtsError):
             log.error("%s of %s failed", self._handler.stage, record.id, exc_info=error)
             reason = f"unexpected {type(error).__name__}: {error}"
         dead = isinstance(error, PermanentError) or record.attempts >= self._options.max_attempts
         due = time.time() + self._options.first_retry_seconds * 2 ** (record.attempts - 1)
-        return lambda now: replace(now, lease="", due=due, failure=reason, dead=dead, progress=0.0)
+        ending = Ending.DEAD if dead else Ending.RETRY
+        return lambda now: replace(now, lease="", due=due, failure=reason, dead=dead, progress=0.0), ending
