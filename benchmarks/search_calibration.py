@@ -32,7 +32,7 @@ def examples(made: Sequence[Programme], snapshot: Snapshot, asked: Sequence[str]
         keys = keys_of(query)
         if len((probe := typed_probe([pronounce(key) for key in keys])).sound) < MIN_PHONEMES:
             continue
-        known = snapshot.count(Run(Field.WORDS, tuple(keys)), Filter())
+        (known,) = snapshot.counts([Run(Field.WORDS, tuple(keys))], Filter())
         places = reversed(list(weighed(probe, candidates, snapshot)))
         for name, evidence in {name: evidence for name, _, _, evidence in places}.items():
             is_true = made[int(name)].says(query)

@@ -67,7 +67,9 @@ def generate(options: argparse.Namespace, data: Path) -> Figures:
             store.blobs.write(keys.transcript(name), transcript.to_bytes())
             return record(name, transcript, title=title, source_id=str(number % 20), published_at=1.5e9 + 9e3 * number)
 
-        records = list(pool.map(write, range(len(real) + options.hours * 3_600_000 // RECORDING_MS)))
+        records: list[Recording] = []
+        while (missing_ms := options.hours * 3_600_000 - sum(one.duration_ms for one in records)) > 0:
+            records += pool.map(write, range(len(records), len(records) + 1 + missing_ms // RECORDING_MS))
         store.recordings.create(records)
     truth = {one.id: programme.said for one, programme in zip(records, real, strict=False)}
     (data / "queries.pickle").write_bytes(pickle.dumps(plan_queries(haystack, truth, articles[::HELD_OUT])))

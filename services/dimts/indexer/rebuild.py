@@ -16,7 +16,7 @@ from dimts.core.runtime.child import follow_parent
 from dimts.core.runtime.cores import available_cores
 from dimts.core.runtime.worker import Progress
 from dimts.core.search import analysis
-from dimts.core.search.index import Entry, Index
+from dimts.core.search.index import EntriesRefusedError, Entry, Index
 
 INDEXED = (State.TRANSCRIBED, State.SEARCHABLE)
 
@@ -62,7 +62,12 @@ def rebuild(
             progress(report.recordings / max(total, report.recordings))
 
     with _pool(processes) as pool:
-        index.rebuild(entries(pool), analysis.VERSION)
+        try:
+            index.rebuild(entries(pool), analysis.VERSION)
+        except EntriesRefusedError as error:
+            report.left_out |= error.reasons
+            report.recordings -= len(error.reasons)
+            report.duration_ms -= sum(one.duration_ms for one in store.recordings.get(list(error.reasons)).values())
     return report
 
 

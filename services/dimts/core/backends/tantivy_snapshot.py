@@ -72,8 +72,8 @@ class TantivySnapshot:
         hits = [Hit(_id(self._recordings, address), 0.0 if field else key) for key, address in found.hits[:limit]]
         return hits, found.count  # type: ignore[attr-defined]
 
-    def count(self, node: Node, where: Filter) -> int:
-        return self.search(node, where, Order.ADDED, 0, 0)[1]
+    def counts(self, nodes: Sequence[Node], where: Filter) -> list[int]:
+        return [self.search(node, where, Order.ADDED, 0, 0)[1] for node in nodes]
 
     def days(self, node: Node, where: Filter) -> dict[int, tuple[int, float]]:
         query = filtered(RECORDINGS, compiled(node), where)
@@ -113,11 +113,11 @@ class TantivySnapshot:
     def stored(self, at: int, size: int) -> memoryview:
         return memoryview(self._sheets)[at : at + size]
 
-    def frequency(self, field: Field, token: str) -> int:
-        return self._recordings.doc_freq(field, token)
+    def frequencies(self, field: Field, tokens: Sequence[str]) -> dict[str, int]:
+        return {token: count for token in tokens if (count := self._recordings.doc_freq(field, token))}
 
-    def tokens(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
-        return self._recordings.terms_with_prefix(field, prefix, limit=limit)
+    def starting(self, field: Field, prefixes: Sequence[str], limit: int) -> list[list[tuple[str, int]]]:
+        return [self._recordings.terms_with_prefix(field, prefix, limit=limit) for prefix in prefixes]
 
     def _prefetch(self, stretches: Iterable[tuple[int, int]]) -> None:
         """Asked for together, scattered pages come from a cold disk many times sooner than one by one."""

@@ -1,29 +1,38 @@
-"""Aligns a probe to lattice rows, as laid out in a sheet. Importing this loads numba, which takes a moment.
+"""Aligns a probe to lattice rows, as laid out in a sheet.
 
 State j is "the first j phonemes have been said". A row moves a path on by one phoneme or keeps it where it is, and
 a phoneme may be dropped between rows. Starting or ending inside a word of the transcript costs a little.
+
+Each state is worked out for all rows at once, in numpy: a compiled loop would take a second to load.
 """
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from dimts.core.domain.transcript import ABSENT, CHOICES, COST_STEPS_PER_NAT
-from dimts.core.search.probe import NEVER, Probe, gaps, typed_probe
+from dimts.core.search.probe import Probe, gaps
 from dimts.core.search.sheet import AFTER_PAUSE, ENDS_WORD, ROW_BYTES
+from dimts.core.search.sieve import likeliest_rows
+
+ALIGNED_WHOLE = 64_000  # rows, about 40 minutes; more are sieved first
 
 _INSIDE_WORD = 2.0
-_HEAD_START, _PACE = 13.0, 2.2  # a path is given up once it costs more than this, plus this for each phoneme
 _WORST_PACE = 6.0
-_MOST_IN_A_PASSAGE = 4
-_CHOICE_COSTS = np.where(np.arange(256) == ABSENT, NEVER, np.arange(256) / COST_STEPS_PER_NAT).astype(np.float32)
+_STAYS = (1, 2, 4)  # by doubling, a path keeps its state for up to 7 rows
+
+# The cost of one row is a byte of steps. A path is its steps, above the count of the rows that it has taken.
+_STEPS_PER_NAT, _MOST_STEPS = 8, 127
+_ROW_BITS = 11
+_WALL = 1 << 27  # more than any path costs
 
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 Numbers = NDArray[np.int64]
+Paths = NDArray[np.int32]
 
 
 class Alignment(NamedTuple):
@@ -31,99 +40,112 @@ class Alignment(NamedTuple):
     first_row: int  # within the passage
     end_row: int
     cost: float
+    worst_word: float  # what the word of the probe that fits least costs there alone, by phoneme
 
 
 def align(
     probe: Probe, buffer: Bytes, offsets: Numbers, row_counts: Numbers, limit: float, most: int
 ) -> list[Alignment]:
-    """The cheapest places that cost at most `limit`, cheapest first."""
-    bounds = np.minimum(limit, _HEAD_START + _PACE * np.arange(len(probe.sound) + 1)).astype(np.float32)
-    places, costs = _scan(buffer, offsets, row_counts, probe.hearing, probe.dropping, gaps(), bounds)
-    best = np.argsort(costs, kind="stable")[:most]
-    return [Alignment(*row) for row in zip(*places[best].T.tolist(), costs[best].tolist(), strict=True)]
+    """The cheapest places that cost at most `limit`, cheapest first. Of places that overlap, only the cheapest."""
+    view, ends = buffer.data, offsets + ROW_BYTES * row_counts
+    joined = b"".join([view[first:end] for first, end in zip(offsets.tolist(), ends.tolist(), strict=True)])
+    rows, starts = np.frombuffer(joined, np.uint8).reshape(-1, ROW_BYTES), np.cumsum(row_counts) - row_counts
+    if not len(rows):
+        return []
+    kept = likeliest_rows(probe.sound, rows[:, 0].copy()) if len(rows) > ALIGNED_WHOLE else np.arange(len(rows))
+    passages = starts.searchsorted(kept, "right") - 1
+    rows, within = rows.take(kept, axis=0), kept - starts[passages]
+    rows[within == 0, CHOICES] |= AFTER_PAUSE
+
+    paths = _Rows(rows, np.diff(kept, prepend=-1) > 1).paths(probe.hearing, probe.dropping)
+    lasts = np.flatnonzero(paths >> _ROW_BITS <= limit * _STEPS_PER_NAT)
+    places = list(islice(_apart(paths, lasts[np.argsort(paths[lasts], kind="stable")]), most))
+    worst_words = _worst_words(probe, [rows[first : last + 1] for first, last, _ in places]) if places else []
+    return [
+        Alignment(int(passages[first]), int(within[first]), int(within[last]) + 1, cost, worst)
+        for (first, last, cost), worst in zip(places, worst_words, strict=True)
+    ]
 
 
-def word_costs(probe: Probe, buffer: Bytes, offsets: Numbers, row_counts: Numbers) -> Floats:
-    """For each word of a probe and each stretch of rows: the least that the word alone costs there, by phoneme."""
-    found = np.full((len(probe.word_ends), len(offsets)), _WORST_PACE, np.float32)
-    for cheapest, (first, end) in zip(found, pairwise((0, *probe.word_ends)), strict=True):
-        bounds = np.full(end - first + 1, _WORST_PACE * (end - first), np.float32)
-        hearing, dropping = probe.hearing[first:end], probe.dropping[first:end]
-        places, costs = _scan(buffer, offsets, row_counts, hearing, dropping, gaps(), bounds)
-        np.minimum.at(cheapest, places[:, 0], costs / (end - first))
-    return found
+def _apart(paths: Paths, lasts: Numbers) -> Iterator[tuple[int, int, float]]:
+    """Of the paths that end at these rows, each that shares no row with an earlier one: first row, last row, cost."""
+    taken: set[int] = set()
+    for last in map(int, lasts):
+        steps, length = divmod(int(paths[last]), 1 << _ROW_BITS)
+        if (span := range(last + 1 - length, last + 1)) and taken.isdisjoint(span):
+            yield span.start, last, steps / _STEPS_PER_NAT
+            taken.update(span)
 
 
-def warm_up() -> None:
-    none = np.zeros(0, np.int64)
-    align(typed_probe([b"\1"]), np.frombuffer(b"", np.uint8), none, none, 0, 0)
+def _worst_words(probe: Probe, stretches: list[Bytes]) -> list[float]:
+    joined, starts = np.concatenate(stretches), np.cumsum([0, *map(len, stretches[:-1])])
+    joined[starts, CHOICES] |= AFTER_PAUSE
+    rows, paces = _Rows(joined, np.zeros(len(joined), np.bool_)), []
+    for first, end in pairwise((0, *probe.word_ends)):
+        paths = np.minimum.reduceat(rows.paths(probe.hearing[first:end], probe.dropping[first:end]), starts)
+        paces.append((paths >> _ROW_BITS) / _STEPS_PER_NAT / (end - first))
+    return list(np.minimum(np.max(paces, axis=0), _WORST_PACE).tolist())
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _scan(
-    buffer: Bytes,
-    offsets: Numbers,
-    row_counts: Numbers,
-    hearing: Floats,
-    dropping: Floats,
-    adding: Floats,
-    bounds: Floats,
-) -> tuple[Numbers, Floats]:
-    size = len(dropping)
-    places = np.empty((len(offsets) * _MOST_IN_A_PASSAGE, 3), np.int64)
-    costs = np.empty(len(places), np.float32)
-    cost, start = np.empty(size + 1, np.float32), np.zeros(size + 1, np.int64)
-    found = 0
-    for passage in range(len(offsets)):
-        first_found, alive = found, 0
-        for row in range(row_counts[passage]):
-            at = np.uint64(offsets[passage] + row * ROW_BYTES)
-            flags = buffer[at + np.uint64(CHOICES)]
-            if row == 0 or flags & AFTER_PAUSE:
-                cost[:], cost[0], start[0], alive = NEVER, 0, row, 0
-            p0, p1, p2, p3 = buffer[at], buffer[at + np.uint64(1)], buffer[at + np.uint64(2)], buffer[at + np.uint64(3)]
-            c1 = _CHOICE_COSTS[buffer[at + np.uint64(5)]]
-            c2 = _CHOICE_COSTS[buffer[at + np.uint64(6)]]
-            c3 = _CHOICE_COSTS[buffer[at + np.uint64(7)]]
-            idle = min(adding[p0], c1 + adding[p1], c2 + adding[p2], c3 + adding[p3])
-            edge = np.float32(0 if flags & ENDS_WORD else _INSIDE_WORD)
-
-            before, before_start = cost[0], start[0]  # the state below, as it was before this row
-            below, below_start = min(edge, before + idle), row + 1  # and as it is after it
-            cost[0], start[0] = below, below_start
-            reach, alive = alive + 1, 0
-            for state in range(1, size + 1):
-                heard = hearing[state - 1]
-                saying = min(heard[p0], c1 + heard[p1], c2 + heard[p2], c3 + heard[p3])
-                best, best_start = cost[state] + min(saying, idle), start[state]
-                if before + saying < best:
-                    best, best_start = before + saying, before_start
-                if below + dropping[state - 1] < best:
-                    best, best_start = below + dropping[state - 1], below_start
-                before, before_start = cost[state], start[state]
-                if best <= bounds[state]:
-                    alive = state
-                else:
-                    best = np.float32(NEVER)
-                cost[state], start[state] = below, below_start = best, best_start
-                if state >= reach and alive < state:
-                    break
-
-            if cost[size] + edge <= bounds[size]:
-                place = (passage, start[size], row + 1)
-                found = _keep(places, costs, first_found, found, place, cost[size] + edge)
-    return places[:found], costs[:found]
+def _steps(nats: Floats) -> Bytes:
+    return np.minimum(np.rint(nats * _STEPS_PER_NAT), _MOST_STEPS).astype(np.uint8)
 
 
-@njit(cache=True, nogil=True)
-def _keep(places: Numbers, costs: Floats, first: int, found: int, place: tuple[int, int, int], cost: float) -> int:
-    """Of places that overlap, only the cheapest stays."""
-    slot = found
-    if found > first and place[1] < places[found - 1, 2]:
-        slot = found - 1
-    elif found - first == _MOST_IN_A_PASSAGE:
-        slot = first + int(np.argmax(costs[first:found]))
-    if slot == found or cost < costs[slot]:
-        places[slot, 0], places[slot, 1], places[slot, 2] = place
-        costs[slot] = cost
-    return max(found, slot + 1)
+# Tables are for `bytes.translate`, which looks bytes up several times sooner than numpy does.
+_CHOICE_COSTS = _steps(np.where(np.arange(256) == ABSENT, np.inf, np.arange(256) / COST_STEPS_PER_NAT)).tobytes()
+
+
+class _Rows:
+    """Stretches of lattice, end to end. No path runs on into a row after a pause, or takes a barred row at all."""
+
+    def __init__(self, rows: Bytes, barred: NDArray[np.bool_]) -> None:
+        flags = rows[:, CHOICES]
+        self._phonemes = rows[:, :CHOICES].T.tobytes()
+        rivals = rows[:, CHOICES + 1 :].T.tobytes().translate(_CHOICE_COSTS)
+        self._costs = np.frombuffer(bytes(len(rows)) + rivals, np.uint8)
+        self._fresh = np.flatnonzero((flags & AFTER_PAUSE) > 0)
+        self._taking = np.ones(len(rows), np.int32)
+        self._taking[self._fresh] = self._taking[barred] = 1 + _WALL
+        self._edges = ((flags & ENDS_WORD) == 0) * np.int32(int(_INSIDE_WORD * _STEPS_PER_NAT) << _ROW_BITS)
+        self._idle = self._hearing(_steps(gaps()).tobytes())
+
+        # To start after a row is free at the end of a word, and for as long as nothing has been said since.
+        self._openings = self._edges.copy()
+        self._openings[self._fresh] = np.minimum(self._edges[self._fresh], self._idle[self._fresh] - 1 - _WALL)
+        _stay(self._openings, _stays(self._idle - 1))
+
+    def paths(self, hearing: Floats, dropping: Floats) -> Paths:
+        """For each row, the cheapest path that says all the phonemes and ends with it."""
+        after = self._openings.copy()
+        before = np.roll(after, 1)
+        before[self._fresh] = -_WALL
+        known: dict[bytes, tuple[Paths, list[Paths]]] = {}
+        for table, drop in zip(map(bytes, _steps(hearing)), _steps(dropping).tolist(), strict=True):
+            if table not in known:
+                saying = self._hearing(table)
+                known[table] = saying, _stays(np.minimum(saying, self._idle))
+            saying, stays = known[table]
+            after += drop << _ROW_BITS
+            before += saying
+            _stay(np.minimum(after, before, out=after), stays)
+            before[0], before[1:] = 0, after[:-1]
+        return after + self._edges
+
+    def _hearing(self, table: bytes) -> Paths:
+        """What it adds to a path to take each row as one phoneme, by the cheapest of the row's choices."""
+        costs = np.frombuffer(self._phonemes.translate(table.ljust(256)), np.uint8) + self._costs
+        heard: Paths = (costs.reshape(CHOICES, -1).min(axis=0).astype(np.int32) << _ROW_BITS) + self._taking
+        return heard
+
+
+def _stays(costs: Paths) -> list[Paths]:
+    """What it costs to stay for 1, 2 and 4 rows, up to each row that has so many before it."""
+    sums = [costs[1:]]
+    for rows in _STAYS[:-1]:
+        sums.append(sums[-1][rows:] + sums[-1][:-rows])
+    return sums
+
+
+def _stay(paths: Paths, stays: list[Paths]) -> None:
+    for rows, costs in zip(_STAYS, stays, strict=True):
+        np.minimum(paths[rows:], paths[:-rows] + costs, out=paths[rows:])

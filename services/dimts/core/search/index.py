@@ -65,7 +65,7 @@ class Candidates(Protocol):
 class Snapshot(Protocol):
     """The index at one moment. A sheet, once read, stays the same or is gone, and new recordings shift no later page.
 
-    Beyond that, a cluster's may show later writes.
+    Beyond that, a cluster's may show later writes. There each call is a round trip, so most take many questions.
     """
 
     @property
@@ -81,7 +81,7 @@ class Snapshot(Protocol):
     def search(self, node: Node, where: Filter, order: Order, offset: int, limit: int) -> tuple[list[Hit], int]:
         """Some hits, and how many there are in all."""
 
-    def count(self, node: Node, where: Filter) -> int: ...
+    def counts(self, nodes: Sequence[Node], where: Filter) -> list[int]: ...
 
     def days(self, node: Node, where: Filter) -> dict[int, tuple[int, float]]:
         """For each day of publication, by `day_of`: the matching recordings, and their milliseconds."""
@@ -92,11 +92,14 @@ class Snapshot(Protocol):
     def sheets(self, recording_ids: Sequence[str]) -> dict[str, Sheet]:
         """Those that it has."""
 
-    def frequency(self, field: Field, token: str) -> int:
-        """In how many recordings. Dropped ones may still count."""
+    def frequencies(self, field: Field, tokens: Sequence[str]) -> dict[str, int]:
+        """For those that it has: in how many recordings. Dropped ones may still count."""
 
-    def tokens(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
-        """Those that start so, with their frequencies, commonest first."""
+    def starting(self, field: Field, prefixes: Sequence[str], limit: int) -> list[list[tuple[str, int]]]:
+        """For each prefix, the tokens that start so, with their frequencies, commonest first.
+
+        In a field of "key|word" tokens, a prefix is always a whole key and its bar.
+        """
 
 
 class Index(Protocol):

@@ -4,15 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf, log
 
-import numpy as np
-
+from dimts.core.search.alignment import align
 from dimts.core.search.analysis import PASSAGE_MS
 from dimts.core.search.confidence import LEAST_HOURS, Evidence, highest_cost, log_odds, probability, weigh
 from dimts.core.search.grams import grams_of
 from dimts.core.search.index import Candidates, Snapshot
 from dimts.core.search.probe import Probe, typed_probe
-from dimts.core.search.sheet import ROW_BYTES
-from dimts.core.search.tree import Filter
 from dimts.query.search.plan import Plan
 from dimts.query.search.terms import Place
 from dimts.query.search.values import Kind
@@ -45,9 +42,9 @@ class Listener:
         plan, wanted = self.plan, []
         if spoken:
             wanted.append((spoken, 0, plan.heard))
-        if plan.is_plain and all(term.sounds for term in plan.terms) and (run := plan.exact_run()):
+        if plan.is_plain and all(term.sounds for term in plan.terms):
             whole = typed_probe([sound for term in plan.terms for sound in term.sounds])
-            wanted.append((whole, plan.snapshot.count(run, Filter()), plan.heard))
+            wanted.append((whole, plan.frequency, plan.heard))
         if len(plan.terms) <= _MAX_TERMS and not (plan.is_plain and len(plan.terms) == 1):
             rare = [term for term in plan.terms if term.sounds and (self.loose or term.frequency < _RARE)]
             wanted += [(typed_probe(term.sounds), term.frequency, term.heard) for term in rare]
@@ -86,16 +83,11 @@ def weighed(
     probe: Probe, candidates: Candidates, snapshot: Snapshot, limit: float = inf
 ) -> Iterator[tuple[str, int, int, Evidence]]:
     """The likeliest places, each as its recording, its token positions and the evidence for it."""
-    from dimts.core.search.alignment import align, word_costs  # loads numba, which captions alone never need
-
     limit = min(limit, _NATS_A_PHONEME * len(probe.sound))
     alignments = align(probe, candidates.buffer, candidates.offsets, candidates.row_counts, limit, _WEIGHED)
-    offsets = np.array([candidates.offsets[one.passage] + ROW_BYTES * one.first_row for one in alignments], np.int64)
-    row_counts = np.array([one.end_row - one.first_row for one in alignments], np.int64)
-    worst_words = word_costs(probe, candidates.buffer, offsets, row_counts).max(axis=0).tolist()
     origins = [candidates.origin(alignment.passage) for alignment in alignments]
     sheets = snapshot.sheets(list({recording_id for recording_id, _ in origins}))
-    for one, (recording_id, row), worst in zip(alignments, origins, worst_words, strict=True):
+    for one, (recording_id, row) in zip(alignments, origins, strict=True):
         if sheet := sheets.get(recording_id):
-            first, end, evidence = weigh(probe, sheet, row + one.first_row, row + one.end_row, one.cost, worst)
+            first, end, evidence = weigh(probe, sheet, row + one.first_row, row + one.end_row, one.cost, one.worst_word)
             yield recording_id, sheet.position_of(first), sheet.position_of(end), evidence

@@ -56,12 +56,13 @@ def keywords(sheet: Sheet, snapshot: Snapshot, limit: int) -> list[str]:
         if len(word) >= _MIN_LETTERS and not letters.is_stop_word(key := letters.fold(word)):
             forms.setdefault(stem_token(key), Counter())[word] = count
 
+    commonest = sorted(forms, key=lambda stem: -forms[stem].total())[:_STEMS_WEIGHED]
+    frequencies = snapshot.frequencies(Field.STEMS, commonest)
+
     def weight(stem: str) -> float:
-        others = snapshot.frequency(Field.STEMS, stem)
-        rarity = log(1.1 + snapshot.recording_count / (others + 1))
+        rarity = log(1.1 + snapshot.recording_count / (frequencies.get(stem, 0) + 1))
         roots = morphology.families(letters.fold(min(forms[stem], key=len)))
         is_verb = any(family.startswith(morphology.ROOT_MARK) for family in roots)  # says less of the subject
         return (1 + log(forms[stem].total())) ** 2 * rarity * (0.7 if is_verb else 1)
 
-    commonest = sorted(forms, key=lambda stem: -forms[stem].total())[:_STEMS_WEIGHED]
     return [min(forms[stem], key=len) for stem in sorted(commonest, key=weight, reverse=True)[: max(0, limit)]]

@@ -30,6 +30,7 @@ RANKED_IN_FULL = 30  # the rest keep the index's order, which follows the same r
 
 _FOLLOWED = (Order.ADDED, Order.LAST_ADDED)  # whoever follows a query wants no news of near misses
 _OPEN_SEARCHES, _OPEN_SECONDS = 64, 600
+_KEPT_BYTES = 1 << 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +54,7 @@ class Searcher:
 
     def warm_up(self) -> None:
         """Load what the first search would otherwise wait for."""
-        from dimts.core.search.alignment import warm_up
-
-        warm_up()
+        bytes(_KEPT_BYTES)  # glibc now keeps so much when it is freed, and a search's arrays cost no page faults
         analysis.tokens_of("ሰላም")
 
     def search(self, request: SearchRequest) -> SearchReply:

@@ -1,10 +1,8 @@
 """What else to ask: a mended query, and the ways in which a half-typed one may go on."""
 
-from itertools import islice
-
 from dimts.core.amharic import latin, letters
 from dimts.core.amharic.letters import fold
-from dimts.core.search.tree import AllOf, Among, Field, Filter, Run
+from dimts.core.search.tree import AllOf, Among, Field
 from dimts.query.search.plan import Plan
 from dimts.query.search.syntax import Query, cleaned
 from dimts.query.search.terms import Variant
@@ -25,22 +23,24 @@ def mend(query: Query, plan: Plan, vocabulary: Vocabulary) -> str:
     """
     terms = zip(query.phrases, plan.terms, strict=True)
     unknown = [(phrase, term) for phrase, term in terms if not term.frequency and not phrase.open_ended]
+    keys = {word: _by_rule(word) for phrase in query.phrases for word in phrase.words}
+    known = vocabulary.frequencies(keys.values()) if unknown else {}
     mended: dict[letters.Token, str] = {}
     for phrase, term in unknown[:_MAX_MENDED]:
         for word in phrase.words[:_MAX_MENDED]:
             is_word = word.kind in (letters.Kind.ETHIOPIC, letters.Kind.FOREIGN)
-            if is_word and not vocabulary.frequency(key := _by_rule(word)) and (nearest := vocabulary.nearest(key)):
+            if is_word and keys[word] not in known and (nearest := vocabulary.nearest(keys[word])):
                 mended[word] = next(iter(nearest))
                 if not phrase.quoted:
                     term.widen(Variant((nearest,), _MENDED, Kind.SOUND_ALIKE))
 
-    keys = (mended.get(word) or _by_rule(word) for phrase in query.phrases for word in phrase.words)
-    together = AllOf(tuple(Among(Field.WORDS, (key,)) for key in keys if vocabulary.frequency(key)))
-    if not mended or not all(map(vocabulary.is_present, mended.values())):
+    others = list(mended.values())
+    if not others or vocabulary.present(others) != others:
         return ""
-    if plan.is_plain and not plan.snapshot.count(together, plan.where):
+    together = AllOf(tuple(Among(Field.WORDS, (key,)) for key in (*known, *others)))
+    if plan.is_plain and not any(plan.snapshot.counts([together], plan.where)):
         return ""
-    return query.rewritten({word: vocabulary.spelling(key) for word, key in mended.items()})
+    return query.rewritten(dict(zip(mended, vocabulary.spellings(others), strict=True)))
 
 
 def completions(typed: str, vocabulary: Vocabulary, limit: int) -> list[str]:
@@ -53,13 +53,14 @@ def completions(typed: str, vocabulary: Vocabulary, limit: int) -> list[str]:
     starts = starts_of(last)
     found = [word for start in starts if len(start) >= _MIN_LETTERS for word in vocabulary.starting_with(start)]
     if last.kind is letters.Kind.FOREIGN:
-        found = [word for word, close in vocabulary.spelled_by(last.text, 2).items() if close > _WHOLE_WORD] + found
+        (spelled,) = vocabulary.spelled_by([last.text], 2)
+        found = [word for word, close in spelled.items() if close > _WHOLE_WORD] + found
     found = list(dict.fromkeys(found))[: max(limit, _TRIED_IN_CONTEXT)]
     if len(words) > 1:
         before = _likeliest(words[-2], vocabulary)
-        found.sort(key=lambda word: -vocabulary.snapshot.count(Run(Field.WORDS, (before, word)), Filter()))
-    present = (word for word in found if vocabulary.is_present(word))
-    return [text[: last.start] + vocabulary.spelling(word) for word in islice(present, max(0, limit))]
+        counts = vocabulary.said_together([(before, word) for word in found])
+        found.sort(key=lambda word: -counts.get((before, word), 0))
+    return [text[: last.start] + word for word in vocabulary.spellings(vocabulary.present(found)[: max(0, limit)])]
 
 
 def _by_rule(word: letters.Token) -> str:
@@ -67,5 +68,5 @@ def _by_rule(word: letters.Token) -> str:
 
 
 def _likeliest(word: letters.Token, vocabulary: Vocabulary) -> str:
-    readings = vocabulary.spelled_by(word.text, 1) if word.kind is letters.Kind.FOREIGN else {}
+    readings = vocabulary.spelled_by([word.text], 1)[0] if word.kind is letters.Kind.FOREIGN else {}
     return next(iter(readings), fold(word.text))

@@ -1,8 +1,9 @@
 """The collection's own words, among which a query finds those that it may mean."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, compress
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -19,7 +20,7 @@ MAX_STARTING = 1000
 
 _FAMILY_WORDS = 48  # taken for each stem or root, commonest first
 _JUDGED = 20  # of the near forms, and of the far ones
-_SKELETON_WORDS = 100
+_SKELETON_WORDS, _SAME_CONSONANTS = 100, 20  # taken for Latin typing, and for a slip
 _MIN_MENDED_LETTERS, _MIN_LIKENESS, _NEAREST = 3, 0.74, 4
 _ORDERS = 8  # letters in a row of the syllabary; the sixth has no vowel
 
@@ -38,16 +39,27 @@ class Vocabulary:
         self.relatives = lru_cache(2048)(self._relatives)
         self.starting_with = lru_cache(128)(self._starting_with)  # a short start walks much of the dictionary
 
-    def frequency(self, key: str) -> int:
-        return self.snapshot.frequency(Field.WORDS, key) or self.snapshot.frequency(Field.TITLE, key)
+    def frequencies(self, keys: Iterable[str]) -> dict[str, int]:
+        """For those that the collection has: in how many recordings. Removed ones may still count."""
+        asked = list(dict.fromkeys(keys))
+        said = self.snapshot.frequencies(Field.WORDS, asked)
+        return said | self.snapshot.frequencies(Field.TITLE, [key for key in asked if key not in said])
 
-    def is_present(self, key: str) -> bool:
-        """Slower than `frequency`, but it leaves out the words of removed recordings."""
-        return self.snapshot.count(AnyOf((Run(Field.WORDS, (key,)), Run(Field.TITLE, (key,)))), Filter()) > 0
+    def present(self, keys: Sequence[str]) -> list[str]:
+        """Slower than `frequencies`, but it leaves out the words of removed recordings."""
+        nodes = [AnyOf((Run(Field.WORDS, (key,)), Run(Field.TITLE, (key,)))) for key in keys]
+        return list(compress(keys, self.snapshot.counts(nodes, Filter())))
+
+    def said_together(self, runs: Sequence[tuple[str, ...]]) -> dict[tuple[str, ...], int]:
+        """For the runs of words that were said: in how many recordings."""
+        known = self.snapshot.frequencies(Field.WORDS, list({key for run in runs for key in run}))
+        possible = [run for run in runs if known.keys() >= set(run)]
+        counts = self.snapshot.counts([Run(Field.WORDS, run) for run in possible], Filter())
+        return {run: count for run, count in zip(possible, counts, strict=True) if count}
 
     def _relatives(self, key: str, thorough: bool) -> Relatives:
-        families = [self.snapshot.tokens(Field.FAMILIES, one + LINK, _FAMILY_WORDS) for one in morphology.families(key)]
-        counts = {token.partition(LINK)[2]: count for found in families for token, count in found}
+        families = self._linked(Field.FAMILIES, morphology.families(key), _FAMILY_WORDS).values()
+        counts = {word: count for found in families for word, count in found.items()}
         # A form that shares little more than a root with the typed word is too often a mishearing of something else.
         ours = consonants(romanise(key))
         kept = min(len(ours), max(3, min(5, len(ours) - 1)))
@@ -61,28 +73,37 @@ class Vocabulary:
         overflowed = max(len(near), len(far)) > most or any(len(found) == _FAMILY_WORDS for found in families)
         return Relatives(next(judged), next(judged), overflowed)
 
-    def spelled_by(self, typed: str, limit: int) -> dict[str, float]:
-        """The words that Latin typing spells best, with their closeness; the best first."""
-        found = (w for key in latin.keys_of_typed(typed) for w in self._linked(Field.SKELETONS, key, _SKELETON_WORDS))
-        closeness = {word: close for word in found if (close := latin.closeness(typed, word))}
-        return {word: closeness[word] for word in sorted(closeness, key=lambda word: -closeness[word])[:limit]}
+    def spelled_by(self, typings: Sequence[str], limit: int) -> list[dict[str, float]]:
+        """For each typing in Latin letters: the words that it spells best, with their closeness; the best first."""
+        keys = [latin.keys_of_typed(typed) for typed in typings]
+        linked = self._linked(Field.SKELETONS, chain.from_iterable(keys), _SKELETON_WORDS)
+        spelled = []
+        for typed, its_keys in zip(typings, keys, strict=True):
+            found = [
+                (word, close) for key in its_keys for word in linked[key] if (close := latin.closeness(typed, word))
+            ]
+            spelled.append(dict(sorted(found, key=lambda pair: -pair[1])[:limit]))
+        return spelled
 
-    def spelling(self, key: str) -> str:
-        """As the collection most often writes it."""
-        others = self.snapshot.tokens(Field.SPELLINGS, key + LINK, 1)
-        if others and 3 * others[0][1] >= self.frequency(key):
-            return others[0][0].partition(LINK)[2]
-        return key
+    def spellings(self, keys: Sequence[str]) -> list[str]:
+        """As the collection most often writes each."""
+        others = {
+            key: other for key, found in self._linked(Field.SPELLINGS, keys, 1).items() for other in found.items()
+        }
+        frequencies = self.frequencies(others)
+        usual = {key: word for key, (word, count) in others.items() if 3 * count >= frequencies.get(key, 0)}
+        return [usual.get(key, key) for key in keys]
 
     def nearest(self, key: str) -> dict[str, float]:
         """Words that are one slip away or differ only in their vowels, with their likeness; the likeliest first."""
         if not _MIN_MENDED_LETTERS <= len(key) <= morphology.MAX_LETTERS:
             return {}
-        found = {word for word in _slips(key) if self.snapshot.frequency(Field.WORDS, word)}
-        found.update(word for one in latin.keys_of_ethiopic(key) for word in self._linked(Field.SKELETONS, one, 20))
-        likeness = {word: fuzz.ratio(pronounce(key), pronounce(word)) / 100 for word in found - {key}}
+        counts = self.snapshot.frequencies(Field.WORDS, list(set(_slips(key))))
+        for found in self._linked(Field.SKELETONS, latin.keys_of_ethiopic(key), _SAME_CONSONANTS).values():
+            counts = found | counts
+        likeness = {word: fuzz.ratio(pronounce(key), pronounce(word)) / 100 for word in counts.keys() - {key}}
         alike = sorted(word for word in likeness if likeness[word] >= _MIN_LIKENESS)
-        alike.sort(key=lambda word: -likeness[word] * (1 + self.frequency(word)) ** 0.03)
+        alike.sort(key=lambda word: -likeness[word] * (1 + counts[word]) ** 0.03)
         return {word: likeness[word] for word in alike[:_NEAREST]}
 
     def _starting_with(self, start: str) -> list[str]:
@@ -92,13 +113,18 @@ class Vocabulary:
             starts = [start[:-1] + letter for letter in _row(start[-1])]
         counts: dict[str, int] = {}
         for field in (Field.WORDS, Field.TITLE):
-            for one in starts:
-                for word, count in self.snapshot.tokens(field, one, MAX_STARTING):
-                    counts[word] = counts.get(word, 0) + count
+            for word, count in chain.from_iterable(self.snapshot.starting(field, starts, MAX_STARTING)):
+                counts[word] = counts.get(word, 0) + count
         return sorted(counts, key=lambda word: (-counts[word], word))[:MAX_STARTING]
 
-    def _linked(self, field: Field, key: str, limit: int) -> list[str]:
-        return [token[len(key) + 1 :] for token, _ in self.snapshot.tokens(field, key + LINK, limit)]
+    def _linked(self, field: Field, keys: Iterable[str], limit: int) -> dict[str, dict[str, int]]:
+        """For each key, the commonest words that it leads to, with their frequencies."""
+        asked = list(dict.fromkeys(keys))
+        found = self.snapshot.starting(field, [key + LINK for key in asked], limit)
+        return {
+            key: {token[len(key) + 1 :]: count for token, count in tokens}
+            for key, tokens in zip(asked, found, strict=True)
+        }
 
 
 def starts_of(token: Token) -> list[str]:
