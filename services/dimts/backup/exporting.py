@@ -14,12 +14,12 @@ from msgspec.structs import replace
 
 from dimts.backup import layout
 from dimts.backup.archive import ArchiveWriter
-from dimts.backup.parallel import in_parallel
 from dimts.core.domain import keys
 from dimts.core.domain.address import Address, Episode, Lane, Outcome, Role
 from dimts.core.domain.copies import check_catalog
 from dimts.core.domain.errors import NotFoundError
 from dimts.core.domain.host import Host
+from dimts.core.domain.parallel import in_parallel
 from dimts.core.domain.record import Record, Stage
 from dimts.core.domain.recording import Recording, State, content_id
 from dimts.core.domain.source import Ban, Source

@@ -13,7 +13,6 @@ from dimts.backup import layout, screening
 from dimts.backup.archive import Member
 from dimts.backup.arrivals import Arrivals, Fate
 from dimts.backup.merging import NO_AUDIO, merge_key, seed_if_needed
-from dimts.backup.parallel import in_parallel
 from dimts.core.admin.hosts import wake
 from dimts.core.admin.lookup import ban_on, is_web
 from dimts.core.admin.repair import is_banned
@@ -22,6 +21,7 @@ from dimts.core.domain.address import Address, Episode
 from dimts.core.domain.copies import at_rest, keep_copies
 from dimts.core.domain.errors import UnreadableError
 from dimts.core.domain.host import Host
+from dimts.core.domain.parallel import for_each, in_parallel
 from dimts.core.domain.ports import R
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State
@@ -65,7 +65,7 @@ class _Import:
             if take == "recording":
                 self._report.recordings.update(in_parallel(arrivals.take, run))
             elif take == "blob":
-                list(filter(None, in_parallel(self._take_blob, (member for (member,) in run))))
+                for_each(self._take_blob, (member for (member,) in run))
             else:
                 for (member,) in run:
                     self._take(member)

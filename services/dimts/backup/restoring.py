@@ -8,10 +8,10 @@ from functools import partial
 import msgspec
 
 from dimts.backup.merging import merge_key, merge_recording, seed_if_needed
-from dimts.backup.parallel import in_parallel
 from dimts.core.domain import keys, urls
 from dimts.core.domain.address import Address, Lead, Role
 from dimts.core.domain.errors import NotFoundError
+from dimts.core.domain.parallel import in_parallel
 from dimts.core.domain.ports import R
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.source import Ban, Source

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dimts.core.admin.lookup import update_all
+from dimts.core.admin.repair import is_banned
 from dimts.core.audio.decode import read_title
 from dimts.core.audio.sniff import HEAD_BYTES, why_not_media
 from dimts.core.domain import keys, urls
@@ -15,11 +16,13 @@ from dimts.core.domain.copies import check_catalog, keep_copies
 from dimts.core.domain.errors import UnreadableError
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State, content_id
-from dimts.core.domain.source import Source, short_id
+from dimts.core.domain.shown_urls import holds_a_secret
+from dimts.core.domain.source import Ban, Source, short_id
 from dimts.core.domain.store import Store
 from dimts.crawler.limits import Limits
 
 _FRESH_SECONDS = 2 * 24 * 3600
+_BANNED_SECONDS = 7 * 24 * 3600  # until the crawler looks whether the ban still stands
 
 
 class Gate:
@@ -36,9 +39,10 @@ class Gate:
 
     def why_closed(self) -> str:
         if time.monotonic() > self._counted_at + 1:
+            self._counted_at = time.monotonic()  # at once, or every host's turn would count too
             wheres = ({"stage": stage, "dead": False} for stage in (Stage.DETECT, Stage.TRANSCRIBE))
             waiting = sum(sum(self._store.recordings.count(where, by="stage").values()) for where in wheres)
-            self._counted_at, self._is_behind = time.monotonic(), waiting >= self._limits.backlog
+            self._is_behind = waiting >= self._limits.backlog
         if self.disk_is_low():
             return f"less than {self._limits.free_disk_bytes / 1e9:g} GB of disk is free"
         return "recognition is far behind" if self._is_behind else ""
@@ -49,7 +53,11 @@ def take_download(store: Store, address: Address, source: Source, file: Path) ->
     url = urls.public(address.via[0] if address.via else address.url)
     found = new_recording(address, source, file, named=address.named, name=urls.file_name(url))
     page = store.find(Address, urls.address_id(address.lead.page_url)) if address.lead.page_url else None
+    found = replace(found, private_source=holds_a_secret(source.location))
     found = replace(found, source_url=url, inbound_links=page.inbound_links if page else 0)
+    bans = () if address.accepted_id else store.every(Ban, {})
+    if ban := next((ban for ban in bans if is_banned(found, ban)), None):  # made during the download
+        return kept_out(address, ban)
     accepted = store.find(Recording, address.accepted_id) if address.accepted_id else None
     if accepted and accepted.awaits_audio and accepted.id != found.id:  # adverts make each download differ
         found = replace(found, overruled=True)
@@ -97,6 +105,10 @@ def recorded(address: Address, recording: Recording) -> Address:
     return replace(
         address.resting(Outcome.RECORDED if is_first else Outcome.DUPLICATE, reason), recording_id=recording.id
     )
+
+
+def kept_out(address: Address, ban: Ban) -> Address:
+    return address.forgotten().resting(Outcome.SKIPPED, ban.reason, until=time.time() + _BANNED_SECONDS)
 
 
 def is_fresh(lead: Lead) -> bool:

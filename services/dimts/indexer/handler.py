@@ -4,14 +4,14 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace as copied
 
 from msgspec.structs import replace
 
 from dimts.core.domain import keys
-from dimts.core.domain.copies import WRITERS, at_rest, write_copy
+from dimts.core.domain.copies import at_rest, write_copy
 from dimts.core.domain.errors import NotFoundError, PermanentError
+from dimts.core.domain.parallel import for_each
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.store import Store
@@ -97,9 +97,8 @@ class Indexer:
         except EntriesRefusedError as error:
             refused |= error.reasons
         written = [*dropped, *(entry.recording for entry in entries if entry.recording.id not in refused)]
-        with ThreadPoolExecutor(WRITERS) as pool:
-            list(pool.map(self._settle_blobs, still_true := self._still_true(written)))
-        self._still_true(still_true)
+        for_each(self._settle_blobs, settled := self._still_true(written))
+        self._still_true(settled)  # for a change that came while the blobs were written
         return refused | {record.id: record for record in written}
 
     def _still_true(self, written: Sequence[Recording]) -> list[Recording]:

@@ -21,6 +21,7 @@ from dimts.core.domain.store import Store
 
 PATIENCE_SECONDS = 60  # a host that rests for longer counts as postponed
 
+_FEW_SOURCES = 3
 _WAITS = {Stage.DETECT: "to be judged", Stage.TRANSCRIBE: "to be transcribed", Stage.INDEX: "to be indexed"}
 
 
@@ -68,17 +69,17 @@ class Overview(Struct, frozen=True, kw_only=True):
 
 def overview(store: Store, source_ids: Collection[str] | None = None, *, examples: int = 20) -> Overview:
     """Of some sources, or of the whole collection."""
-    sources = _sources(store, source_ids)
     wheres: list[Where] = [{}] if source_ids is None else [{"source_id": one} for one in source_ids]
     states, durations, outcomes = Counter[object](), 0.0, Counter[object]()
     for where in wheres:
         states.update(store.recordings.count(where, by="state"))
         durations += store.recordings.count(where, by="state", adding="duration_ms").get(State.SEARCHABLE, 0)
-    for source in sources:
-        outcomes.update(store.catalog.table(Address).count({"source_id": source.id}, by="outcome"))
+        outcomes.update(store.catalog.table(Address).count(where, by="outcome"))
 
     def addresses(outcome: Outcome) -> list[Account]:
-        found = (address for source in sources for address in addresses_of(store, source.id, outcome))
+        table = store.catalog.table(Address)
+        owners = table.count({"outcome": outcome}, by="source_id") if source_ids is None else source_ids
+        found = (address for one in map(str, owners) for address in addresses_of(store, one, outcome))
         return [_of_address(address) for address in islice(found, examples)]
 
     refused = (one for where in wheres for one in store.every(Recording, {**where, "state": State.REFUSED}))
@@ -88,7 +89,8 @@ def overview(store: Store, source_ids: Collection[str] | None = None, *, example
         for recording in store.every(Recording, {"stage": stage, "dead": True})
         if source_ids is None or recording.source_id in source_ids
     ]
-    postponed = list({account.location: account for one in sources for account in _postponed(store, one)}.values())
+    busy = _busy_sources(store, source_ids)
+    postponed = list({account.location: account for one in busy for account in _postponed(store, one)}.values())
     return Overview(
         searchable=states[State.SEARCHABLE],
         hours=durations / 3.6e6,
@@ -107,7 +109,7 @@ def overview(store: Store, source_ids: Collection[str] | None = None, *, example
 def backlog(store: Store, source_ids: Collection[str] | None = None) -> Backlog:
     """Counted in the direction in which work moves, so that none slips between two counts."""
     waiting = Counter[Lane]()
-    for source in _sources(store, source_ids):
+    for source in _busy_sources(store, source_ids):
         for lane in () if source.paused else (Lane.PAGES, Lane.DOWNLOADS):
             if not (source.offline and lane is Lane.DOWNLOADS):
                 waiting[lane] += sum(count for host, count in _waiting(store, source, lane) if not is_postponed(host))
@@ -156,9 +158,14 @@ def is_postponed(host: Host) -> bool:
     return host.dead or host.rest_until > time.time() + PATIENCE_SECONDS
 
 
-def _sources(store: Store, source_ids: Collection[str] | None) -> list[Source]:
-    table = store.catalog.table(Source)
-    return list(store.every(Source, {}) if source_ids is None else table.get(list(source_ids)).values())
+def _busy_sources(store: Store, source_ids: Collection[str] | None) -> list[Source]:
+    """All that have addresses waiting, and perhaps others. Asking after each would cost a cluster several requests."""
+    if source_ids is None or len(source_ids) > _FEW_SOURCES:
+        table = store.catalog.table(Address)
+        host_ids = {str(one) for lane in (Lane.PAGES, Lane.DOWNLOADS) for one in table.count({"lane": lane}, by="host")}
+        busy = {one for host in store.catalog.table(Host).get(list(host_ids)).values() for one in host.source_ids}
+        source_ids = busy if source_ids is None else busy.intersection(source_ids)
+    return list(store.catalog.table(Source).get(sorted(source_ids)).values())
 
 
 def _waiting(store: Store, source: Source, lane: Lane) -> Iterator[tuple[Host, int]]:

@@ -77,7 +77,11 @@ NO_LEAD = Lead()
 
 class Address(Record, frozen=True, kw_only=True):
     TABLE: ClassVar[str] = "addresses"
-    INDEXES: ClassVar[tuple[tuple[str, ...], ...]] = (("source_id", "lane", "host", "due"), ("source_id", "outcome"))
+    INDEXES: ClassVar[tuple[tuple[str, ...], ...]] = (
+        ("lane", "host", "due"),
+        ("source_id", "lane", "host", "due"),
+        ("source_id", "outcome"),
+    )
 
     url: str  # or a local file's path
     host: str

@@ -1,19 +1,18 @@
 """Copies of records among the blobs, from which `dimts restore` rebuilds a lost catalog."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
 from dimts.core.domain import keys
 from dimts.core.domain.errors import InvalidError
+from dimts.core.domain.parallel import for_each
 from dimts.core.domain.ports import R
 from dimts.core.domain.record import Record
 from dimts.core.domain.recording import Recording
 from dimts.core.domain.store import Store
-
-WRITERS = 8  # each mostly waits for a disk or a server
 
 
 def at_rest(record: R) -> R:
@@ -28,8 +27,7 @@ def write_copy(store: Store, record: Record) -> None:
 def keep_copies(store: Store, stored: Sequence[R]) -> None:
     """Of two writers the slower may hold the older record, so each looks again when it has written."""
     while stored:
-        with ThreadPoolExecutor(WRITERS) as pool:
-            list(pool.map(lambda record: write_copy(store, record), stored))
+        for_each(partial(write_copy, store), stored)
         written = {record.id: at_rest(record) for record in stored}
         current = store.catalog.table(type(stored[0])).get(list(written)).values()
         stored = [record for record in current if at_rest(record) != written[record.id]]

@@ -56,15 +56,19 @@ def public(url: str) -> str:
     return re.sub(r"^(https?://)[^/@]*@", r"\1", url)
 
 
+def without_path_session(path: str) -> str:
+    return _PATH_SESSION.sub("", path)
+
+
 def address_id(url: str) -> str:
     """The same for every spelling of one address. A host's ids begin alike, so its records lie together on disk."""
     _, host, path, query = split(url)
     if ";" in path:
-        path = _PATH_SESSION.sub("", path)
+        path = without_path_session(path)
     if query:
         pairs = (pair for pair in query.split("&") if pair and not _NOISE.match(pair))
         query = "&".join(sorted(pairs, key=lambda pair: pair.partition("=")[0]))
-    return _host_prefix(host) + short_id(_one_spelling(f"{host}{path}?{query}"), 18)
+    return id_prefix(host) + short_id(_one_spelling(f"{host}{path}?{query}"), 18)
 
 
 def file_id(path: str) -> str:
@@ -100,7 +104,7 @@ def _place(host: str, path: str) -> str:
 
 
 @lru_cache(4096)
-def _host_prefix(host: str) -> str:
+def id_prefix(host: str) -> str:
     return short_id(host, 6)
 
 

@@ -22,7 +22,7 @@ from dimts.crawler.limits import Limits
 from dimts.crawler.local.details import Details
 from dimts.crawler.local.files import signature_of, take_files
 from dimts.crawler.local.walk import File, walk
-from dimts.crawler.queues import finished_turn, next_due, waiting_in
+from dimts.crawler.queues import Queues, finished_turn
 
 OFFLINE = "it is offline: its disk may be unplugged, or it has moved; nothing was deleted"
 
@@ -37,6 +37,7 @@ class LocalTurn:
         self._gate = gate
         self._source = source
         self._addresses = store.catalog.table(Address)
+        self._queues = Queues(store, source.id, [source.id])
         self._next_at = NEVER
 
     async def run(self, host: Host) -> Callable[[Host], Host]:
@@ -68,11 +69,11 @@ class LocalTurn:
             if source.offline or self._gate.disk_is_low() or not os.path.lexists(root.url):
                 self._next_at = min(rescan_at, time.time() + self._limits.rescan_seconds)
                 return
-            if not (batch := waiting_in(self._store, source_id, Lane.DOWNLOADS, source_id, 64)):
+            if not (batch := self._queues.due(Lane.DOWNLOADS)):
                 break
             take_files(self._store, source, batch, seconds=1)
             yield True
-        self._next_at = min(rescan_at, next_due(self._store, source_id, Lane.DOWNLOADS, source_id))
+        self._next_at = min(rescan_at, self._queues.next_due(Lane.DOWNLOADS))
 
     def _list(self, root: Address, is_asked: bool) -> Generator[bool, None, str]:
         """Queue the files that are new or changed. Returns why the source cannot be read, if so."""

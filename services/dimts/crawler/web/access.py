@@ -38,6 +38,7 @@ class PostponedError(DimtsError):
 class Access:
     def __init__(self, store: Store, client: Client, limits: Limits, host: Host) -> None:
         self.pace = client.pace(host.id, 0)
+        self.pace.taken_over()
         self.pace.penalty_seconds = host.penalty_seconds
         self._store = store
         self._client = client

@@ -15,7 +15,7 @@ class Pace:
     def __init__(self, least_seconds: float) -> None:
         self.least_seconds = least_seconds
         self.penalty_seconds = 0.0
-        self._ended_at = time.monotonic()  # whoever had the host before us may only just have let go
+        self._ended_at = time.monotonic()
         self._lock = asyncio.Lock()
 
     async def __aenter__(self) -> None:
@@ -30,6 +30,10 @@ class Pace:
     async def __aexit__(self, *_: object) -> None:
         self._ended_at = time.monotonic()
         self._lock.release()
+
+    def taken_over(self) -> None:
+        """Whoever had the host before us may only just have let go, whenever our own last request was."""
+        self._ended_at = time.monotonic()
 
     def rested(self) -> None:
         """The gap is known to have passed already."""

@@ -1,10 +1,15 @@
 """What the turns at all hosts share."""
 
+import threading
 import time
+from contextlib import suppress
 
 from aiohttp.abc import AbstractResolver
 
-from dimts.core.domain.source import Source
+from dimts.core.admin.lookup import ban_on
+from dimts.core.domain.address import Address
+from dimts.core.domain.errors import OutageError
+from dimts.core.domain.source import Ban, Source
 from dimts.core.domain.store import Store
 from dimts.crawler.intake import Gate
 from dimts.crawler.limits import Limits
@@ -12,7 +17,7 @@ from dimts.crawler.web.client import Client
 from dimts.crawler.web.ledger import Ledger
 from dimts.crawler.web.reader import Reader
 
-_TRUST_SECONDS = 5
+_RULES_SECONDS = 5
 
 
 class Web:
@@ -26,17 +31,30 @@ class Web:
         self.reader = Reader(limits)
         self.ledger = Ledger(store)
         self._trusted: dict[str, Source] = {}
-        self._trusted_at = 0.0
+        self._bans: list[Ban] = []
+        self._refreshed_at = 0.0
+        self._refreshing = threading.Lock()
 
-    def refresh_guard(self, in_use: list[Source]) -> None:
-        is_known = all(one.id in self._trusted and self._trusted[one.id].options == one.options for one in in_use)
-        if not is_known or time.monotonic() > self._trusted_at + _TRUST_SECONDS:
-            sources = {source.id: source for source in self.store.every(Source, {})}
-            self.client.guard.trust(sources.values())
-            self._trusted, self._trusted_at = sources, time.monotonic()
+    def refresh_rules(self, in_use: list[Source]) -> None:
+        """The guard and the bans: read for all hosts together, every few seconds or when a source has changed."""
+        with self._refreshing:
+            is_known = all(one.id in self._trusted and self._trusted[one.id].options == one.options for one in in_use)
+            if not is_known or time.monotonic() > self._refreshed_at + _RULES_SECONDS:
+                sources = {source.id: source for source in self.store.every(Source, {})}
+                self.client.guard.trust(sources.values())
+                self._bans = list(self.store.every(Ban, {}))
+                self._trusted, self._refreshed_at = sources, time.monotonic()
+
+    def bans_on(self, addresses: list[Address]) -> dict[str, Ban]:
+        """By address, for itself or for the page that named it. None that has just been lifted."""
+        places = ((one.id, url) for one in addresses if not one.accepted_id for url in (one.url, one.lead.page_url))
+        found = {address_id: ban for address_id, url in places if url and (ban := ban_on(url, self._bans))}
+        standing = self.store.catalog.table(Ban).get([ban.id for ban in found.values()]) if found else {}
+        return {address_id: ban for address_id, ban in found.items() if ban.id in standing}
 
     async def close(self) -> None:
         await self.client.close()
         await self.reader.close()
-        await self.ledger.count_links()
+        with suppress(OutageError):
+            await self.ledger.count_links()
         self.ledger.close()

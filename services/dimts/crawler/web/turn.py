@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from dimts.core.admin.lookup import ban_on
-from dimts.core.domain.address import NEVER, Address, Lane, Outcome
+from dimts.core.domain.address import NEVER, Address, Lane
 from dimts.core.domain.host import Host
 from dimts.core.domain.source import Ban, Source
-from dimts.crawler.queues import finished_turn, next_due, waiting_in
+from dimts.crawler.intake import kept_out
+from dimts.crawler.queues import BATCH, Queues, finished_turn
 from dimts.crawler.web.access import Access, PostponedError
 from dimts.crawler.web.ledger import Visit
 from dimts.crawler.web.schedule import DAY, MINUTE
@@ -19,7 +19,6 @@ from dimts.crawler.web.selection import PAGE_RANK, Selector
 from dimts.crawler.web.shared import Web
 from dimts.crawler.web.visitor import Visitor
 
-_BATCH = 32
 _BATCH_SECONDS = 5  # a crash repeats about this much, and a pause takes hold after it
 _TURN_SECONDS = 300
 _HELD_SECONDS = 5
@@ -30,7 +29,7 @@ _FIRST_REST_SECONDS = 5 * MINUTE
 class _Look:
     wakes: int
     sources: dict[str, Source]
-    bans: list[Ban]
+    bans: dict[str, Ban]  # by address
     batch: list[Address]
     next_due: float
 
@@ -62,8 +61,8 @@ class Turn:
         ends_at = time.monotonic() + _BATCH_SECONDS
         try:
             for address in look.batch:
-                if ban := ban_on(address.url, look.bans):
-                    visits.append(Visit(address.resting(Outcome.SKIPPED, ban.reason, until=time.time() + 7 * DAY)))
+                if ban := look.bans.get(address.id):
+                    visits.append(Visit(kept_out(address, ban)))
                     continue
                 visits.append(await self._visitor.visit(address, look.sources[address.source_id]))
                 if self._access.postponement:
@@ -77,23 +76,19 @@ class Turn:
     def _look(self) -> _Look:
         store, self._batches = self._web.store, self._batches + 1
         host = store.find(Host, self._host.id) or self._host
+        if host.lease != self._host.lease:  # it ran out during a stall, and another replica may have the host
+            return _Look(host.wakes, {}, {}, [], time.time())
         sources = {key: one for key, one in store.catalog.table(Source).get(host.source_ids).items() if not one.paused}
-        self._web.refresh_guard(list(sources.values()))
+        self._web.refresh_rules(list(sources.values()))
         is_held = bool(self._web.gate.why_closed())
         lanes = [Lane.PAGES, Lane.RESTING] if is_held else list(Lane)
-        due = [
-            one
-            for source_id in sources
-            for lane in lanes
-            for one in waiting_in(store, source_id, lane, host.id, _BATCH)
-        ]
-        if due:
-            batch = sorted(due, key=self._order)[:_BATCH]
-            return _Look(host.wakes, sources, list(store.every(Ban, {})), batch, time.time())
-        times = [next_due(store, source_id, lane, host.id) for source_id in sources for lane in lanes]
-        if is_held and any(next_due(store, source_id, Lane.DOWNLOADS, host.id) < NEVER for source_id in sources):
+        queues = Queues(store, host.id, sources)
+        if batch := sorted((one for lane in lanes for one in queues.due(lane)), key=self._order)[:BATCH]:
+            return _Look(host.wakes, sources, self._web.bans_on(batch), batch, time.time())
+        times = [queues.next_due(lane) for lane in lanes]
+        if is_held and queues.next_due(Lane.DOWNLOADS) < NEVER:
             times.append(time.time() + _HELD_SECONDS)
-        return _Look(host.wakes, sources, [], [], min(times, default=NEVER))
+        return _Look(host.wakes, sources, {}, [], min(times))
 
     def _order(self, address: Address) -> tuple[int, float]:
         """Revisits go first in every other batch, so that neither they nor a backlog can starve the other."""

@@ -164,7 +164,7 @@ class Visitor:
 
     async def _taken(self, address: Address, source: Source, download: Download) -> Visit:
         taken = await asyncio.to_thread(take_download, self._store, address, source, download.path)
-        return Visit(_with_audio(taken))
+        return Visit(taken if taken.outcome == Outcome.SKIPPED else _with_audio(taken))
 
     async def _from_platform(self, address: Address, source: Source, download: Download) -> Visit:
         if not source.options.video_platforms:
