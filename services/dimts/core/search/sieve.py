@@ -33,7 +33,7 @@ def likeliest_rows(sound: bytes, choices: NDArray[np.uint8]) -> NDArray[np.int64
 
 
 def _scores(sound: bytes, heard: NDArray[np.uint8], drift: int) -> NDArray[np.uint16]:
-    """For each start: the sound's pairs of phonemes, side by side or one apart, that are within `drift` of their place."""
+    """For each start: how many pairs of the sound's phonemes, adjacent or one apart, lie within `drift` of there."""
     padded, size = np.pad(heard, (drift, len(sound) + drift + 1)), len(heard) + 2 * drift + 1
     found = {phoneme: (padded == phoneme).view(np.uint8) for phoneme in set(sound)}
     in_place = [found[phoneme][at : at + size] for at, phoneme in enumerate(sound)]
