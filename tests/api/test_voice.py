@@ -5,8 +5,8 @@ import pytest
 from dimts.core.audio.decode import read_samples
 from dimts.core.domain.errors import UnreadableError
 from dimts.core.runtime import child
+from dimts.core.runtime.voice import ChildListener
 from dimts.core.speech.manifest import read_manifest
-from dimts.query.api.voice import ChildListener
 from dimts.v1.search_pb2 import SearchByVoiceRequest
 from support.media import FORMATS, encoded, tone, wav
 from support.serving import served

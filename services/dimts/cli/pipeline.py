@@ -2,24 +2,31 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from dimts.asr.handler import Transcriber, chosen_model
 from dimts.core.backends.opened import Backends
-from dimts.core.domain.errors import DimtsError
+from dimts.core.domain.errors import DimtsError, InvalidError
 from dimts.core.domain.recording import Recording
 from dimts.core.runtime.cores import available_cores
-from dimts.core.runtime.worker import Handler, Worker
-from dimts.core.speech.models import BUNDLED, located
-from dimts.detector.handler import Detector
-from dimts.indexer.handler import Indexer, renew_if_outdated
+from dimts.core.runtime.monitoring.jobs import metered_worker
+from dimts.core.runtime.worker import CLUSTER, Handler
+
+if TYPE_CHECKING:
+    from dimts.asr.handler import Transcriber
 
 
 @asynccontextmanager
 async def processing(
     backends: Backends, model: str | None = None, threads: int | None = None
-) -> AsyncIterator[Transcriber]:
+) -> AsyncIterator["Transcriber"]:
     """Whatever is queued in the collection is worked on while the block runs."""
+    from dimts.asr.handler import Transcriber, chosen_model
+    from dimts.core.speech.models import BUNDLED, located
+    from dimts.detector.handler import Detector
+    from dimts.indexer.handler import Indexer, renew_if_outdated
+
     store, threads = backends.store, threads or available_cores()
     transcriber = Transcriber(store, threads)
     if model or chosen_model(store) != BUNDLED:  # a model that cannot load stops the command, and fails no recording
@@ -38,9 +45,10 @@ async def processing(
         with suppress(DimtsError):  # the first job will meet it again, and report it
             await transcriber.use_model(None)
 
+    options = CLUSTER if backends.is_cluster else None
     try:
         async with asyncio.TaskGroup() as group:
-            workers = [group.create_task(Worker(store, handler).run()) for handler in handlers]
+            workers = [group.create_task(metered_worker(store, handler, options).run()) for handler in handlers]
             workers.append(group.create_task(load_ahead()))
             yield transcriber
             for worker in workers:
@@ -49,15 +57,27 @@ async def processing(
         raise errors.exceptions[0] from errors.exceptions[0].__cause__
 
 
-@asynccontextmanager
-async def processing_unless_elsewhere(
+def processing_unless_elsewhere(
     backends: Backends, model: str | None = None, threads: int | None = None
-) -> AsyncIterator[Transcriber]:
+) -> AbstractAsyncContextManager[object]:
+    """On a cluster it needs no recogniser here, unless there is a `model` to try."""
+    return nullcontext() if backends.is_cluster and not model else transcribing(backends, model, threads)
+
+
+@asynccontextmanager
+async def transcribing(
+    backends: Backends, model: str | None = None, threads: int | None = None
+) -> AsyncIterator["Transcriber"]:
     """A cluster has workers of its own, so there the transcriber only tries and names models."""
+    from dimts.asr.handler import Transcriber
+    from dimts.core.speech.models import located
+
     if not backends.is_cluster:
         async with processing(backends, model, threads) as transcriber:
             yield transcriber
         return
+    if model and Path(located(model)).is_absolute():
+        raise InvalidError("a cluster's workers cannot read this machine's folders; start its asr service with --model")
     transcriber = Transcriber(backends.store, threads or available_cores())
     try:
         if model:

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec, TypeVar
 
 from cyclopts import Parameter
 
 from dimts.cli.place import Place
-from dimts.cli.serve import DEFAULT_OPERATOR_PORT
+from dimts.cli.serve import DEFAULT_GRPC_PORT, DEFAULT_OPERATOR_PORT
+from dimts.core.domain.errors import InvalidError
 
 if TYPE_CHECKING:
     from dimts.core.backends.opened import Backends
     from dimts.core.domain.store import Store
+    from dimts.core.runtime.api.client import Endpoint
     from dimts.crawler.api.client import RemoteCollection
 
 P = ParamSpec("P")
@@ -26,6 +28,19 @@ class Remote:
     server: Annotated[str, Parameter(help="Work on the installation whose operator's API is at HOST:PORT.")] = ""
     key: Annotated[str, Parameter(help="An operator's key for it. Prefer DIMTS_KEY, which others cannot see.")] = ""
     server_ca: Annotated[Path | None, Parameter(help="A PEM certificate to trust for it.")] = None
+
+    def for_search(self, search_server: str) -> "Endpoint":
+        """Search has a port of its own. Beside an unusual port, the usual one may be another installation's."""
+        from dimts.core.runtime.api.client import Endpoint
+
+        if search_server:
+            return Endpoint.parsed(search_server, DEFAULT_GRPC_PORT, "--search-server")
+        operator = Endpoint.parsed(self.server, DEFAULT_OPERATOR_PORT, "--server")
+        if operator.port != DEFAULT_OPERATOR_PORT:
+            raise InvalidError(
+                f"{operator} is the operator's API; give search's gRPC port in --search-server or DIMTS_SEARCH_SERVER"
+            )
+        return replace(operator, port=DEFAULT_GRPC_PORT)
 
 
 HERE = Remote()

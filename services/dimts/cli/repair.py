@@ -84,7 +84,9 @@ def remove(name: list[str], /, *, reason: str = "", place: Place = DEFAULT_PLACE
 
 
 def index_waiting(backends: "Backends", which: "Where") -> None:
-    """Run an indexer until none of these recordings waits for it."""
+    """Run an indexer until none of these recordings waits for it. A cluster has its own."""
+    if backends.is_cluster:
+        return
     import asyncio
 
     from dimts.core.domain.record import Stage

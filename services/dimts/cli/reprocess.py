@@ -27,13 +27,13 @@ def reprocess(
 
     from dimts.asr.backlog import queue_outdated, unfinished
     from dimts.cli.bars import progress_bars
-    from dimts.cli.pipeline import processing_unless_elsewhere
+    from dimts.cli.pipeline import transcribing
     from dimts.core.backends.opened import Backends
     from dimts.core.runtime.stopping import run_until_stopped
 
     async def work(backends: Backends) -> int:
         store = backends.store
-        async with processing_unless_elsewhere(backends, model, threads) as transcriber:
+        async with transcribing(backends, model, threads) as transcriber:
             models = await transcriber.use_model(None)
             left = queued = await asyncio.to_thread(queue_outdated, store, models, everything=everything)
             total_ms = sum(recording.duration_ms for recording in queued)

@@ -54,5 +54,6 @@ def run(
             async with processing(backends, model, threads):
                 await keep_fresh(backends, list(sources), adding)
 
+    serve.start_logging("run")
     with place.open() as backends, suppress(KeyboardInterrupt):
         run_until_stopped(work(backends))

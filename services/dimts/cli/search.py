@@ -7,6 +7,7 @@ from cyclopts import Parameter, validators
 
 from dimts.cli.options import Json
 from dimts.cli.place import DEFAULT_PLACE, Place
+from dimts.cli.remote import HERE, Remote
 from dimts.core.domain.errors import InvalidError
 
 Minutes = Annotated[float | None, Parameter(validator=validators.Number(gte=0, lt=1e9))]
@@ -27,6 +28,8 @@ def search(
     page_token: str = "",
     json: Json = False,
     place: Place = DEFAULT_PLACE,
+    remote: Remote = HERE,
+    search_server: str = "",
 ) -> None:
     """Find where something was said.
 
@@ -56,6 +59,8 @@ def search(
         How many recordings to show, up to 100.
     page_token:
         Go on from where the same search stopped.
+    search_server:
+        Search the installation whose partners' gRPC API is at HOST:PORT. Default: beside the --server, if any.
     """
     from dimts.cli import searching
 
@@ -73,4 +78,8 @@ def search(
         min_duration_ms=None if min_minutes is None else round(min_minutes * 60_000),
         max_duration_ms=None if max_minutes is None else round(max_minutes * 60_000),
     )
-    searching.search(place, searching.dated(request, since, until), source, audio, as_json=json)
+    request = searching.dated(request, since, until)
+    if search_server or remote.server:
+        searching.search_remotely(remote, search_server, request, source, audio, as_json=json)
+    else:
+        searching.search(place, request, source, audio, as_json=json)

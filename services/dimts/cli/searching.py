@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from dimts.cli.place import Place
+from dimts.cli.remote import Remote
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.source import Source
 from dimts.core.domain.store import Store
@@ -37,6 +38,24 @@ def search(place: Place, request: SearchRequest, source: str | None, audio: Path
         _print(reply)
 
 
+def search_remotely(
+    remote: Remote, search_server: str, request: SearchRequest, source: str | None, audio: Path | None, *, as_json: bool
+) -> None:
+    from dimts.core.runtime.api.json_form import to_json
+    from dimts.core.runtime.voice import MAX_VOICE_BYTES
+    from dimts.query.api.client import RemoteSearch, reply_of
+
+    endpoint = remote.for_search(search_server)
+    with endpoint.channel(remote.server_ca) as channel:
+        server = RemoteSearch(channel, endpoint, remote.key)
+        request = replace(request, source_ids=server.source_ids(source)) if source else request
+        found = server.search(request, _clip(audio, MAX_VOICE_BYTES + 1) if audio else None)
+    if as_json:
+        print(to_json(found).decode())
+    else:
+        _print(reply_of(found))
+
+
 def dated(request: SearchRequest, since: str | None, until: str | None) -> SearchRequest:
     if not since and not until:
         return request
@@ -56,11 +75,15 @@ def _source_ids(store: Store, name: str) -> tuple[str, ...]:
 
 
 def _heard(audio: Path) -> Transcript:
-    from dimts.query.api.voice import hear
+    from dimts.core.runtime.voice import hear
 
+    return hear(_clip(audio, _MAX_CLIP_BYTES))
+
+
+def _clip(audio: Path, most_bytes: int) -> bytes:
     try:
         with audio.open("rb") as file:
-            return hear(file.read(_MAX_CLIP_BYTES))
+            return file.read(most_bytes)
     except OSError as error:
         raise InvalidError(f"cannot read {audio}: {error.strerror}") from error
 

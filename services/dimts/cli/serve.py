@@ -10,11 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
+from dimts.cli.options import LogFormat, LogLevel
 from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.core.domain.errors import InvalidError
 
 if TYPE_CHECKING:
+    import asyncio
+
     from dimts.core.backends.opened import Backends
+    from dimts.core.domain.store import Store
+    from dimts.query.server import Query, QueryOptions
 
 log = logging.getLogger(__name__)
 
@@ -26,15 +31,11 @@ _NotNegative = Parameter(validator=validators.Number(gte=0))
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServeFlags:
+class QueryFlags:
     host: Annotated[str, Parameter(help="The address to listen on. 0.0.0.0 opens search to the network.")] = "127.0.0.1"
     port: Annotated[int, _Port, Parameter(help="For the search page and the HTTP API. 0 takes a free one.")] = 8080
     grpc_port: Annotated[
         int | None, _Port, Parameter(help=f"For the partners' gRPC API. Default: {DEFAULT_GRPC_PORT}, if it is free.")
-    ] = None
-    operator_host: Annotated[str, Parameter(help="The address on which the operator's API listens.")] = "127.0.0.1"
-    operator_port: Annotated[
-        int | None, _Port, Parameter(help=f"For the operator's API. Default: {DEFAULT_OPERATOR_PORT}, if it is free.")
     ] = None
     rate_limit: Annotated[
         int, _NotNegative, Parameter(help="Requests a minute from one address without a key. 0 is no limit.")
@@ -53,12 +54,49 @@ class ServeFlags:
     tls_key: Annotated[Path | None, Parameter(help="Its PEM private key.")] = None
     access_log: Annotated[bool, Parameter(help="Log every HTTP request, with its address and query.")] = False
 
+    def options(self, threads: int | None = None, stopping: "asyncio.Event | None" = None) -> "QueryOptions":
+        from dimts.core.runtime.api.addresses import Proxies
+        from dimts.core.runtime.api.tls import Tls
+        from dimts.query.server import QueryOptions
+
+        return QueryOptions(
+            host=self.host,
+            port=self.port,
+            rate_limit=self.rate_limit,
+            clip_seconds=self.clip_seconds,
+            public_url=_origin(self.public_url, "--public-url"),
+            origins=tuple(_origin(one, "--allow-origin") for one in self.allow_origin),
+            proxies=Proxies(self.trusted_proxy),
+            tls=Tls.checked(self.tls_certificate, self.tls_key),
+            access_log=self.access_log,
+            threads=threads,
+            stopping=stopping,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServeFlags(QueryFlags):
+    operator_host: Annotated[str, Parameter(help="The address on which the operator's API listens.")] = "127.0.0.1"
+    operator_port: Annotated[
+        int | None, _Port, Parameter(help=f"For the operator's API. Default: {DEFAULT_OPERATOR_PORT}, if it is free.")
+    ] = None
+    ops_host: Annotated[str, Parameter(help="The address on which --ops-port listens.")] = "127.0.0.1"
+    ops_port: Annotated[int | None, _Port, Parameter(help="Serve /metrics, /livez and /readyz on this port.")] = None
+    log_format: LogFormat = "text"
+    log_level: LogLevel = "warning"
+
+    def start_logging(self, command: str) -> None:
+        from dimts.core.runtime.monitoring import logs
+
+        logs.configure(command, self.log_format, self.log_level)
+
 
 @dataclass(frozen=True)
 class Addresses:
     page: str
     grpc: str  # empty if its default port was taken; so is the next
     operator: str
+    ops: str  # empty unless it was asked for
 
 
 _DEFAULTS = ServeFlags()
@@ -72,10 +110,11 @@ def serve(*, place: Place = DEFAULT_PLACE, flags: Annotated[ServeFlags, Paramete
 
     async def until_stopped(backends: "Backends") -> None:
         async with serving_everywhere(backends, flags) as at:
-            lines = {"Search page": at.page, "gRPC": at.grpc, "Operator's API": at.operator}
+            lines = {"Search page": at.page, "gRPC": at.grpc, "Operator's API": at.operator, "Metrics": at.ops}
             print(*(f"{name}: {address}" for name, address in lines.items() if address), sep="\n", flush=True)
             await asyncio.Event().wait()
 
+    flags.start_logging("serve")
     with place.open() as backends, suppress(KeyboardInterrupt):  # being stopped is how a server ends well
         run_until_stopped(until_stopped(backends))
 
@@ -89,26 +128,14 @@ async def serving(backends: "Backends", flags: ServeFlags) -> AsyncIterator[str]
 
 @asynccontextmanager
 async def serving_everywhere(backends: "Backends", flags: ServeFlags) -> AsyncIterator[Addresses]:
-    from dimts.core.runtime.api.addresses import Proxies
     from dimts.core.runtime.api.grpc_server import GrpcOptions, serving_grpc
     from dimts.core.runtime.api.methods import PortError, Service, host_and_port
-    from dimts.core.runtime.api.tls import Tls
+    from dimts.core.runtime.voice import ChildListener
     from dimts.crawler.api.service import operator_service
-    from dimts.query.api.voice import ChildListener
     from dimts.query.search.searcher import Searcher
-    from dimts.query.server import QueryOptions, serving_query
+    from dimts.query.server import serving_query
 
-    options = QueryOptions(
-        host=flags.host,
-        port=flags.port,
-        rate_limit=flags.rate_limit,
-        clip_seconds=flags.clip_seconds,
-        public_url=_origin(flags.public_url, "--public-url"),
-        origins=tuple(_origin(one, "--allow-origin") for one in flags.allow_origin),
-        proxies=Proxies(flags.trusted_proxy),
-        tls=Tls.checked(flags.tls_certificate, flags.tls_key),
-        access_log=flags.access_log,
-    )
+    options = flags.options()
 
     async def over_grpc(service: Service, host: str, port: int | None, default_port: int, flag: str) -> str:
         """A port that nobody asked for is not worth refusing to start."""
@@ -130,8 +157,23 @@ async def serving_everywhere(backends: "Backends", flags: ServeFlags) -> AsyncIt
         operator = await over_grpc(
             operator_service(store), flags.operator_host, flags.operator_port, DEFAULT_OPERATOR_PORT, "--operator-port"
         )
+        ops = "" if flags.ops_port is None else await _monitored(stack, store, query, flags.ops_host, flags.ops_port)
         stack.callback(query.end_streams)
-        yield Addresses(query.address, grpc, operator)
+        yield Addresses(query.address, grpc, operator, ops)
+
+
+async def _monitored(stack: AsyncExitStack, store: "Store", query: "Query", host: str, port: int) -> str:
+    import asyncio
+
+    from dimts.core.runtime.api.methods import host_and_port
+    from dimts.core.runtime.monitoring.census import Census
+    from dimts.core.runtime.monitoring.ops import Health, serving_ops
+
+    health = Health()
+    port = await stack.enter_async_context(serving_ops("all", health, host, port))
+    query.warming.add_done_callback(lambda _: health.started.set())
+    stack.callback(asyncio.create_task(Census(store).keep_counting()).cancel)
+    return f"http://{host_and_port(host, port)}/metrics"
 
 
 def _origin(address: str, flag: str) -> str:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from aiohttp.abc import AbstractResolver
 
 from dimts.core.domain.store import Store
+from dimts.core.runtime.monitoring.jobs import metered_worker
 from dimts.core.runtime.worker import Worker
 from dimts.crawler.handler import Crawler
 from dimts.crawler.limits import Limits
@@ -25,7 +26,7 @@ async def crawling(
     crawler = Crawler(store, limits, resolver)
     try:
         async with asyncio.TaskGroup() as group:
-            worker = group.create_task(Worker(store, crawler).run())
+            worker = group.create_task(metered_worker(store, crawler).run())
             await asyncio.sleep(0)  # once started, it closes the crawler whatever happens
             yield crawler
             worker.cancel()

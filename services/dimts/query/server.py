@@ -22,14 +22,15 @@ from dimts.core.runtime.api.methods import Service, host_and_port
 from dimts.core.runtime.api.refusals import Refusal
 from dimts.core.runtime.api.tls import Tls
 from dimts.core.runtime.cores import available_cores
+from dimts.core.runtime.voice import Listener
 from dimts.query import web
 from dimts.query.api.guard import PublicGuard
 from dimts.query.api.http.app import PREFIX, api_app
 from dimts.query.api.http.audio import AudioRoutes
 from dimts.query.api.http.edge import LOOPBACK, Forwarded, LoopbackOnly, PageLimits, Refusals
 from dimts.query.api.http.errors import headers_of
+from dimts.query.api.http.meter import METHOD, OTHER, PAGE, Metered
 from dimts.query.api.service import SearchService
-from dimts.query.api.voice import Listener
 from dimts.query.search.searcher import Searcher
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,8 @@ class QueryOptions:
     proxies: Proxies = field(default_factory=Proxies)
     tls: Tls | None = None
     access_log: bool = False
+    threads: int | None = None  # default: one a core
+    stopping: asyncio.Event | None = None  # once it is set, /readyz fails
 
     @property
     def is_private(self) -> bool:
@@ -62,6 +65,7 @@ class Query:
     base_url: str  # for links that go to callers who did not come by HTTP
     service: Service  # to serve over gRPC as well, behind the same limits
     end_streams: Callable[[], None]
+    warming: "asyncio.Task[None]"
 
 
 @asynccontextmanager
@@ -70,9 +74,10 @@ async def serving_query(
 ) -> AsyncIterator[Query]:
     async with AsyncExitStack() as stack:
         port = stack.enter_context(bound(options.host, options.port))
+        threads = options.threads or available_cores()
         # Python runs one thread at a time, so more slots would only make every search slower.
-        searching = Gate(min(4, available_cores() + 1), _SEARCH_PATIENCE_SECONDS)
-        cutting = Gate(max(1, available_cores() // 2), _CLIP_PATIENCE_SECONDS)
+        searching = Gate(min(4, threads + 1), _SEARCH_PATIENCE_SECONDS)
+        cutting = Gate(max(1, threads // 2), _CLIP_PATIENCE_SECONDS)
         stack.push_async_callback(searching.close)
         stack.push_async_callback(cutting.close)
         guard = PublicGuard(store, options.rate_limit)
@@ -81,24 +86,29 @@ async def serving_query(
         warming = asyncio.create_task(_warm_up(searcher))
         stack.callback(warming.cancel)
 
+        def is_ready() -> bool:
+            return warming.done() and not (options.stopping and options.stopping.is_set())
+
         origins = options.origins or (() if options.is_private else ("*",))
         api = api_app(service, AudioRoutes(store, guard, cutting, options.clip_seconds), origins)
         page = Router(web.routes(searcher, store, clip_seconds=options.clip_seconds))
-        app = _joined(api, Refusals(PageLimits(page, guard, searching), _busy_page), warming.done)
+        app = _joined(api, Refusals(PageLimits(page, guard, searching), _busy_page), is_ready)
         app = Forwarded(GZipMiddleware(app, minimum_size=1000, compresslevel=4), options.proxies, options.public_url)
-        app = LoopbackOnly(app) if options.is_private else app
+        app = Metered(LoopbackOnly(app) if options.is_private else app)
         await stack.enter_async_context(serving_http(app, port, options.tls, access_log=options.access_log))
         stack.callback(methods.watching.stop)
-        yield Query(*_addresses(options, port.getsockname()[1]), service, methods.watching.stop)
+        yield Query(*_addresses(options, port.getsockname()[1]), service, methods.watching.stop, warming)
 
 
 def _joined(api: ASGIApp, page: ASGIApp, ready: Callable[[], bool]) -> ASGIApp:
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"] in ("/livez", "/readyz"):
             waiting = scope["path"] == "/readyz" and not ready()
-            chosen: ASGIApp = PlainTextResponse("starting", 503) if waiting else PlainTextResponse("ok")
+            chosen: ASGIApp = PlainTextResponse("not ready", 503) if waiting else PlainTextResponse("ok")
+        elif scope["path"].startswith(PREFIX):
+            chosen = api
         else:
-            chosen = api if scope["path"].startswith(PREFIX) else page
+            chosen, scope[METHOD] = page, OTHER if scope["path"].startswith("/static/") else PAGE
         await chosen(scope, receive, send)
 
     return app

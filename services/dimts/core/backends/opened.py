@@ -17,8 +17,6 @@ class Server(Protocol):
     def set_up(self) -> None:
         """Make what is missing, and leave the rest as it is."""
 
-    def set_up(self) -> None: ...
-
 
 @dataclass(frozen=True, slots=True)
 class Backends:

@@ -1,19 +1,15 @@
 """Calls the operator's functions on a remote installation."""
 
-import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from ipaddress import ip_address
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
-from urllib.parse import urlsplit
 
 import grpc
 
-from dimts.core.domain.errors import InvalidError, NotFoundError, TransientError
+from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.store import Store
-from dimts.core.domain.text import printable
-from dimts.core.runtime.api.methods import host_and_port
+from dimts.core.runtime.api.client import Endpoint, bearing
 from dimts.crawler.api import wire
 from dimts.crawler.api.calls import DESCRIPTOR, FUNCTIONS
 from dimts.crawler.api.service import DEADLINE_SECONDS
@@ -31,10 +27,10 @@ class RemoteCollection:
     store = None
     backends = None
 
-    def __init__(self, channel: grpc.Channel, server: str, key: str) -> None:
+    def __init__(self, channel: grpc.Channel, endpoint: Endpoint, key: str) -> None:
         self._stub: Any = OperatorServiceStub(channel)  # type: ignore[no-untyped-call]
-        self._server = server
-        self._metadata = [("authorization", f"Bearer {key}")]
+        self._endpoint = endpoint
+        self._metadata = bearing(key)
 
     def __call__(self, function: Callable[Concatenate[Store, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """What `function(store, ...)` gives on the server."""
@@ -65,58 +61,17 @@ class RemoteCollection:
         with self._translated():
             yield from (wire.result_of(reply, function) for reply in replies)
 
-    @contextmanager
-    def _translated(self) -> Iterator[None]:
-        try:
-            yield
-        except grpc.RpcError as error:
-            words = printable(error.details() or error.code().name)
-            match error.code():
-                case grpc.StatusCode.INVALID_ARGUMENT | grpc.StatusCode.FAILED_PRECONDITION:
-                    raise InvalidError(words) from error
-                case grpc.StatusCode.NOT_FOUND:
-                    raise NotFoundError(words) from error
-                case grpc.StatusCode.UNIMPLEMENTED:
-                    words = "this is not the operator's port"
-                case grpc.StatusCode.UNAVAILABLE:
-                    words = f"cannot be reached; check its --operator-host, --operator-port and TLS ({words})"
-            raise TransientError(f"{self._server}: {words}") from error
+    def _translated(self) -> AbstractContextManager[None]:
+        return self._endpoint.translated("the operator's", "--operator-host, --operator-port")
 
 
 @contextmanager
 def connected(server: str, key: str, authority: Path | None, default_port: int) -> Iterator[RemoteCollection]:
-    """The key travels without TLS only to this machine, or when the address says http://."""
-    if not re.fullmatch(r"[!-~]+", key := key.strip()):
+    if not bearing(key):
         raise InvalidError(
             "--server needs an operator's key in DIMTS_KEY or --key; "
             "make one on the server with `dimts keys create NAME --operator`"
         )
-    try:
-        parts = urlsplit(server.strip() if "://" in server else f"//{server.strip()}")
-        host, port = parts.hostname or "", parts.port or default_port
-    except ValueError:
-        host = ""
-    if not host or parts.scheme not in ("", "http", "https") or parts.path.strip("/"):
-        raise InvalidError(f"--server is a host and a port, such as search.example:{default_port}")
-    target, options = host_and_port(host, port), [("grpc.max_receive_message_length", -1)]
-    if _is_this_machine(host):
-        options.append(("grpc.enable_http_proxy", 0))
-    if parts.scheme == "http" or (not parts.scheme and not authority and _is_this_machine(host)):
-        channel = grpc.insecure_channel(target, options)
-    else:
-        channel = grpc.secure_channel(target, grpc.ssl_channel_credentials(_certificates(authority)), options)
-    with channel:
-        yield RemoteCollection(channel, target, key)
-
-
-def _is_this_machine(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback
-    return host == "localhost"
-
-
-def _certificates(authority: Path | None) -> bytes | None:
-    try:
-        return authority.read_bytes() if authority else None
-    except OSError as error:
-        raise InvalidError(f"cannot read {authority}: {error.strerror}") from error
+    endpoint = Endpoint.parsed(server, default_port, "--server")
+    with endpoint.channel(authority) as channel:
+        yield RemoteCollection(channel, endpoint, key)

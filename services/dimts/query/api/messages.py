@@ -6,6 +6,7 @@ from typing import Literal
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from dimts.core.domain.recording import Recording
+from dimts.core.domain.shown_urls import public_source_url, shown_url
 from dimts.core.domain.transcript import Transcript
 from dimts.core.runtime.api.refusals import invalid
 from dimts.core.runtime.api.tokens import page_size
@@ -13,7 +14,7 @@ from dimts.query.api.links import Links
 from dimts.query.search.values import Order, Result, SearchReply, SearchRequest
 from dimts.v1 import recording_pb2, search_pb2
 
-_ORDERS = {0: Order.RELEVANCE} | {
+ORDERS = {0: Order.RELEVANCE} | {
     number: Order[name] for name, number in search_pb2.SearchRequest.Order.items() if number
 }
 _LONGEST_SECONDS = 1e9
@@ -21,7 +22,7 @@ _MATCHES_A_PAGE = 1000
 
 
 def search_request(message: search_pb2.SearchRequest) -> SearchRequest:
-    if message.order not in _ORDERS:
+    if message.order not in ORDERS:
         raise invalid("order", "is not one that this server knows")
     for field in ("page_size", "max_matches"):
         if getattr(message, field) < 0:
@@ -32,7 +33,7 @@ def search_request(message: search_pb2.SearchRequest) -> SearchRequest:
         page_size=message.page_size,
         page_token=message.page_token,
         max_matches=min(message.max_matches, _MATCHES_A_PAGE // page_size(message.page_size)),
-        order=_ORDERS[message.order],
+        order=ORDERS[message.order],
         exact=message.exact,
         more_matches=message.more_matches,
         source_ids=tuple(message.source_ids),
@@ -81,8 +82,8 @@ def recording_message(recording: Recording, links: Links) -> recording_pb2.Recor
     return recording_pb2.Recording(
         id=recording.id,
         title=recording.title,
-        source_url=recording.source_url,
-        page_url=recording.page_url,
+        source_url=public_source_url(recording),
+        page_url=shown_url(recording.page_url),
         audio_url=links.audio(recording.id),
         duration_seconds=recording.duration_ms / 1000,
         source_id=recording.source_id,

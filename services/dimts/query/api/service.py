@@ -2,18 +2,14 @@
 
 from collections.abc import AsyncGenerator
 
-from grpc import StatusCode
-
-from dimts.core.domain.errors import UnreadableError
 from dimts.core.domain.store import Store
 from dimts.core.runtime.api.gate import Gate
 from dimts.core.runtime.api.methods import Caller, Guard, Service
-from dimts.core.runtime.api.refusals import Refusal, invalid, too_large
 from dimts.core.runtime.api.tokens import page_size
+from dimts.core.runtime.voice import Listener, heard_or_refused
 from dimts.query.api import listing, messages
 from dimts.query.api.links import Links
 from dimts.query.api.visible import stored, visible_recording
-from dimts.query.api.voice import MAX_VOICE_BYTES, Listener
 from dimts.query.api.watching import Watching
 from dimts.query.coverage import CoverageCache
 from dimts.query.search.searcher import Searcher
@@ -54,14 +50,7 @@ class SearchService:
 
     async def search_by_voice(self, message: pb.SearchByVoiceRequest, caller: Caller) -> pb.SearchByVoiceResponse:
         request = messages.search_request(message.search)
-        if not message.audio:
-            raise invalid("audio", "is empty; send the bytes of an audio file")
-        if len(message.audio) > MAX_VOICE_BYTES:
-            raise too_large("the clip", MAX_VOICE_BYTES)
-        try:
-            clip = await self._listener.hear(message.audio)
-        except UnreadableError as error:
-            raise Refusal(StatusCode.INVALID_ARGUMENT, "NOT_AUDIO", f"the clip cannot be read: {error}") from error
+        clip = await heard_or_refused(self._listener, message.audio)
 
         def search() -> pb.SearchByVoiceResponse:
             reply = self._searcher.search_spoken(clip, request)

@@ -2,9 +2,10 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
@@ -21,6 +22,7 @@ from dimts.core.runtime.api.listening import GRACE_SECONDS, bound
 from dimts.core.runtime.api.methods import Caller, PortError, Service, bearer, host_and_port
 from dimts.core.runtime.api.refusals import Refusal, refusal_for
 from dimts.core.runtime.api.tls import Tls
+from dimts.core.runtime.monitoring.requests import RequestMeter, expect_requests
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -35,18 +37,21 @@ class GrpcOptions:
     tls: Tls | None = None
     proxies: Proxies = field(default_factory=Proxies)
     base_url: str = ""
+    stopping: asyncio.Event | None = None  # once it is set, health says NOT_SERVING
+    connection_seconds: int = 0  # after which a client is asked to connect afresh; 0 is never
 
 
 @asynccontextmanager
 async def serving_grpc(service: Service, options: GrpcOptions) -> AsyncIterator[int]:
     """Yields the port. On leaving, health turns to NOT_SERVING and calls in hand get a few seconds to finish."""
     # With gRPC's default, two servers on one port would silently share the calls.
-    server = grpc.aio.server(
-        options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", service.max_request_bytes)],
-        maximum_concurrent_rpcs=_MAX_CALLS,
-    )
+    settings = [("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", service.max_request_bytes)]
+    if options.connection_seconds:
+        settings.append(("grpc.max_connection_age_ms", 1000 * options.connection_seconds))
+    server = grpc.aio.server(options=settings, maximum_concurrent_rpcs=_MAX_CALLS)
     name = service.descriptor.full_name
     handlers = {method.name: _Method(service, method, options).handler() for method in service.descriptor.methods}
+    expect_requests("grpc", handlers)
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
     healthy = health.aio.HealthServicer()
     await healthy.set(name, health_pb2.HealthCheckResponse.SERVING)
@@ -54,9 +59,16 @@ async def serving_grpc(service: Service, options: GrpcOptions) -> AsyncIterator[
     reflection.enable_server_reflection([name, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
     port = _listen(server, options)
     await server.start()
+
+    async def turn_unready() -> None:
+        await (options.stopping or asyncio.Event()).wait()
+        await healthy.enter_graceful_shutdown()
+
+    turning = asyncio.create_task(turn_unready())
     try:
         yield port
     finally:
+        turning.cancel()
         await healthy.enter_graceful_shutdown()
         await server.stop(GRACE_SECONDS)
 
@@ -88,30 +100,38 @@ class _Method:
         return grpc.stream_unary_rpc_method_handler(self._stream_in if self._method.client_streaming else self._unary)
 
     async def _unary(self, requests: AsyncIterator[bytes], context: Context) -> bytes:
-        try:
-            async with asyncio.timeout(self._service.deadline_seconds):
-                caller = await self._admitted(context)
-                reply: Message = await self._handle(await self._only(requests), caller)
-        except Exception as error:
-            await _abort(context, refusal_for(error))
+        async with self._answering(context), asyncio.timeout(self._service.deadline_seconds):
+            caller = await self._admitted(context)
+            reply: Message = await self._handle(await self._only(requests), caller)
         return reply.SerializeToString()
 
     async def _stream_in(self, requests: AsyncIterator[bytes], context: Context) -> bytes:
-        try:
+        async with self._answering(context):
             caller = await self._admitted(context)
             reply: Message = await self._handle((self._parsed(request) async for request in requests), caller)
-        except Exception as error:
-            await _abort(context, refusal_for(error))
         return reply.SerializeToString()
 
     async def _stream_out(self, requests: AsyncIterator[bytes], context: Context) -> AsyncIterator[bytes]:
-        try:
+        async with self._answering(context) as answered:
             caller = await self._admitted(context)
             async with aclosing(self._handle(await self._only(requests), caller)) as replies:
                 async for reply in replies:
+                    answered("OK")
                     yield reply.SerializeToString()
+
+    @asynccontextmanager
+    async def _answering(self, context: Context) -> AsyncIterator[Callable[[str], None]]:
+        """Counts the call, and ends it with a refusal if the block fails."""
+        answered = partial(RequestMeter("grpc").answered, self._method.name)
+        try:
+            yield answered
+            answered("OK")
         except Exception as error:
-            await _abort(context, refusal_for(error))
+            refusal = refusal_for(error)
+            answered(refusal.code.name)
+            await _abort(context, refusal)
+        finally:
+            answered("CANCELLED")
 
     async def _admitted(self, context: Context) -> Caller:
         headers = [(name, str(value)) for name, value in context.invocation_metadata() or ()]

@@ -8,11 +8,43 @@ from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from dimts.core.runtime.api.listening import GRACE_SECONDS
 from dimts.core.runtime.api.tls import Tls
 
 _MAX_HEAD_BYTES = 128 * 1024
+HEAD_SECONDS = 30
+
+
+class _Protocol(H11Protocol):
+    """Cuts off a connection that is slow to ask. uvicorn's own timer stops at a request's first byte."""
+
+    _patience: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._await_request()
+
+    def on_response_complete(self) -> None:
+        self._await_request()
+        super().on_response_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop_waiting()
+        super().connection_lost(exc)
+
+    def _await_request(self) -> None:
+        self._stop_waiting()
+        self._patience = self.loop.call_later(HEAD_SECONDS, self._close_unless_answering)
+
+    def _stop_waiting(self) -> None:
+        if self._patience:
+            self._patience.cancel()
+
+    def _close_unless_answering(self) -> None:
+        if self.cycle is None or self.cycle.response_complete:
+            self.transport.close()
 
 
 class _Server(uvicorn.Server):
@@ -31,7 +63,7 @@ async def serving_http(
         app,
         lifespan="off",
         ws="none",
-        http="h11",  # httptools is quicker, but would hold a header of any length in memory
+        http=_Protocol,  # httptools is quicker, but would hold a header of any length in memory
         h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
         log_config=None,
         access_log=access_log,

@@ -46,6 +46,11 @@ class Refusal(DimtsError):
         self.http_status = http_status or _HTTP_STATUS.get(code, 500)
 
 
+def code_of_http(status: int) -> StatusCode:
+    otherwise = StatusCode.OK if status < 400 else StatusCode.INVALID_ARGUMENT if status < 500 else StatusCode.INTERNAL
+    return next((code for code, known in _HTTP_STATUS.items() if known == status), otherwise)
+
+
 def invalid(field: str, problem: str) -> Refusal:
     return Refusal(StatusCode.INVALID_ARGUMENT, "INVALID_FIELD", f"{field} {problem}", metadata={"field": field})
 

@@ -15,6 +15,7 @@ from dimts.core.runtime.api.refusals import Refusal
 from dimts.query.api.http.audio import AudioRoutes
 from dimts.query.api.http.edge import LOOPBACK, Refusals
 from dimts.query.api.http.errors import error_response
+from dimts.query.api.http.meter import METHOD, OTHER
 from dimts.query.api.http.methods import method_routes
 from dimts.query.api.http.openapi import openapi
 
@@ -28,13 +29,14 @@ def api_app(service: Service, audio: AudioRoutes, origins: Sequence[str]) -> ASG
     async def describe(_: Request) -> Response:
         return Response(description, media_type="application/json")
 
-    routes = [*method_routes(service), *audio.routes(), Route("/v1/openapi.json", describe)]
+    routes = [*method_routes(service), *audio.routes(), Route("/v1/openapi.json", describe, name=OTHER)]
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
         """Starlette's own router would answer its two errors in plain text."""
         for candidate in routes:
             match, found = candidate.matches(scope)
             if match == Match.FULL:
+                scope[METHOD] = candidate.name
                 return await candidate.handle({**scope, **found}, receive, send)
             if match == Match.PARTIAL:
                 allowed = ", ".join(sorted(candidate.methods or ()))

@@ -17,6 +17,7 @@ from dimts.core.runtime.api.methods import Guard
 from dimts.core.runtime.api.refusals import Refusal, invalid
 from dimts.query.api.http.bindings import number
 from dimts.query.api.http.edge import caller_of
+from dimts.query.api.http.meter import AUDIO
 from dimts.query.api.http.ranges import ranged_response
 from dimts.query.api.messages import milliseconds
 from dimts.query.api.visible import stored, visible_recording
@@ -35,7 +36,10 @@ class AudioRoutes:
         self._kept: OrderedDict[str, bytes] = OrderedDict()
 
     def routes(self) -> list[Route]:
-        return [Route("/v1/recordings/{id}/audio", self._whole), Route("/v1/recordings/{id}/clip", self._clip)]
+        return [
+            Route("/v1/recordings/{id}/audio", self._whole, name=AUDIO),
+            Route("/v1/recordings/{id}/clip", self._clip, name=AUDIO),
+        ]
 
     async def _whole(self, request: Request) -> Response:
         """Not counted against any rate: one listener makes many range requests."""

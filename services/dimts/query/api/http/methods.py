@@ -14,10 +14,10 @@ from starlette.routing import Route
 from dimts.core.runtime.api.json_form import to_json
 from dimts.core.runtime.api.methods import Service
 from dimts.core.runtime.api.refusals import overloaded, refusal_for, too_large
+from dimts.core.runtime.voice import MAX_VOICE_BYTES
 from dimts.query.api.http.bindings import BINDINGS, Binding
 from dimts.query.api.http.edge import caller_of
 from dimts.query.api.http.errors import error_json
-from dimts.query.api.voice import MAX_VOICE_BYTES
 
 _ARRIVING_BYTES = 100 * 2**20
 _LARGE_REPLY_BYTES = 50_000  # turned into JSON on a thread, so that other requests go on
@@ -45,7 +45,7 @@ def _route(service: Service, binding: Binding) -> Route:
         body = await asyncio.to_thread(to_json, reply) if reply.ByteSize() > _LARGE_REPLY_BYTES else to_json(reply)
         return Response(body, media_type="application/json")
 
-    return Route(binding.path, endpoint, methods=[binding.verb])
+    return Route(binding.path, endpoint, methods=[binding.verb], name=binding.name)
 
 
 class _Bodies:
