@@ -39,6 +39,7 @@ class Recording(Record, frozen=True, kw_only=True):
     source_name: str = ""  # public: a site's or feed's name, or a folder's last part
     source_url: str = ""  # the audio's address; empty for a local file
     page_url: str = ""
+    private_source: bool = False  # the source's address holds a secret, so `source_url` is not shown
     local_path: str = ""  # for the operator alone; the file is only ever read
     size_bytes: int = 0
     title: str = ""
