@@ -10,6 +10,7 @@ from dimts.cli.work_progress import time_left
 from dimts.core.admin import removal, repair, sources, status
 from dimts.core.domain import keys
 from dimts.core.domain.address import Address
+from dimts.core.domain.bad_message import BadMessage
 from dimts.core.domain.errors import InvalidError, NotFoundError
 from dimts.core.domain.host import Host
 from dimts.core.domain.record import Stage
@@ -180,3 +181,12 @@ def test_time_left_follows_the_recent_pace():
     assert time_left(history, now=0, done=50, left=100) is None
     assert time_left(history, now=10, done=60, left=90) == 90
     assert time_left(history, now=1010, done=70, left=80) == 8000
+
+
+def test_a_malformed_message_is_listed_until_everything_is_retried(store):
+    store.submit(BadMessage(id="1", stage=Stage.DETECT, dead=True, failure="it is no job", place="a topic"))
+    assert [(one.location, one.reason) for one in status.overview(store).failed.examples] == [
+        ("a topic", "it is no job")
+    ]
+    repair.retry(store)
+    assert not status.overview(store).failed.count

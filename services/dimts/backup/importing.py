@@ -151,7 +151,7 @@ class _Import:
                 raise screening.refused(member, "it names no model of the archive")
             terms = tuple(dict.fromkeys(ours.favoured + theirs.favoured))
             terms = terms if len(" ".join(terms).split()) <= MOST_WORDS else ours.favoured
-            both = Adopted(ours.model or theirs.model, terms)
+            both = replace(ours if ours.model else theirs, favoured=terms)
             self._report.language_left_out = theirs.model not in ("", both.model) or not {*theirs.favoured} <= {*terms}
             if both != ours:
                 adopt(self._store.blobs, both, self._model.path if self._model and both.model != ours.model else None)

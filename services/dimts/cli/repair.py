@@ -1,5 +1,6 @@
 """`dimts retry`, `dimts accept` and `dimts remove`."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from dimts.cli.options import Threads
@@ -84,9 +85,13 @@ def remove(name: list[str], /, *, reason: str = "", place: Place = DEFAULT_PLACE
 
 
 def index_waiting(backends: "Backends", which: "Where") -> None:
-    """Run an indexer until none of these recordings waits for it. A cluster has its own."""
-    if backends.is_cluster:
-        return
+    """A cluster has indexers of its own."""
+    if not backends.is_cluster:
+        index_here(backends, which)
+
+
+def index_here(backends: "Backends", which: "Where") -> None:
+    """Run an indexer until none of these recordings waits for one."""
     import asyncio
 
     from dimts.core.domain.record import Stage
@@ -104,7 +109,8 @@ def index_waiting(backends: "Backends", which: "Where") -> None:
                 await asyncio.wait([worker], timeout=0.1)
         finally:
             worker.cancel()
-            await asyncio.wait([worker])
+            with suppress(asyncio.CancelledError):
+                await worker
 
     run_until_stopped(work())
 
@@ -129,7 +135,6 @@ def _work_off(backends: "Backends", threads: int | None, source_ids: set[str] | 
             await see_through(store, ids, crawler)
 
     if source_ids is None:  # recordings outlive their sources
-        source_ids = {one.id for one in store.every(Source, {})} | set(
-            map(str, store.recordings.count({}, by="source_id"))
-        )
+        source_ids = set(map(str, store.recordings.count({}, by="source_id")))
+        source_ids.update(source.id for source in store.every(Source, {}))
     run_until_stopped(work(source_ids))

@@ -35,7 +35,7 @@ def setup(
     with cluster.open() as backends:
         while True:
             try:
-                _set_up(backends, cluster.settings())
+                set_up(backends, cluster.settings())
                 break
             except OutageError as error:
                 if time.monotonic() + _RETRY_SECONDS > give_up_at:
@@ -46,14 +46,15 @@ def setup(
     print("Kafka, OpenSearch and S3 are set up.", file=sys.stderr)
 
 
-def _set_up(backends: "Backends", settings: "ClusterSettings") -> None:
+def set_up(backends: "Backends", settings: "ClusterSettings", *, restoring: bool = False) -> None:
     from dimts.core.backends.opensearch_index import OpenSearchIndex
     from dimts.core.search import analysis
 
     with closing(OpenSearchIndex(settings.opensearch)) as index:
         index.check()
         backends.servers["s3"].check()
-        _refuse_to_forget(backends)
+        if not restoring:
+            _refuse_to_forget(backends)
         for server in backends.servers.values():
             server.set_up()
         index.set_up()

@@ -1,14 +1,15 @@
 """`dimts export`, `dimts import` and `dimts restore`."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from dimts.cli.place import DEFAULT_PLACE, Place
-from dimts.core.domain.errors import InvalidError, UnreadableError
+from dimts.cli.setup import set_up
+from dimts.core.domain.errors import InvalidError, OutageError, UnreadableError
 
 if TYPE_CHECKING:
     from dimts.backup.archive import Member
@@ -124,8 +125,7 @@ def _with_a_catalog(place: Place) -> "Iterator[Backends]":
     """An emptied OpenSearch is set up again."""
     if place.cluster.given and not place.data:
         with place.cluster.open() as backends:
-            backends.servers["s3"].check()
-            backends.servers["opensearch"].set_up()
+            set_up(backends, place.cluster.settings(), restoring=True)
     with place.open(existing=True) as backends:
         yield backends
 
@@ -135,17 +135,20 @@ def _build_index(backends: "Backends") -> None:
     from dimts.core.search import analysis
     from dimts.indexer.rebuild import rebuild
 
-    with closing(backends.open_index()) as index:
+    with closing(backends.open_index()) as index, suppress(OutageError):  # an indexer may be at it already
         if index.snapshot().analyser != analysis.VERSION:
             rebuild(backends.store, index)
 
 
 def _finish(backends: "Backends") -> None:
     from dimts.cli.accounts import counted, note
-    from dimts.cli.repair import index_waiting
+    from dimts.cli.repair import index_here
     from dimts.core.admin import status
+    from dimts.indexer.handler import renew_if_outdated
 
-    index_waiting(backends, {})
+    with closing(backends.open_index()) as index:
+        renew_if_outdated(backends.store, index)
+    index_here(backends, {})  # on a cluster too, whose services may not have been started yet
     overview = status.overview(backends.store, examples=0)
     note(f"The collection has {counted(overview.searchable, 'searchable recording')}.")
     if overview.backlog and not backends.is_cluster:

@@ -22,6 +22,7 @@ from dimts.core.admin.lookup import (
 )
 from dimts.core.domain import keys, urls
 from dimts.core.domain.address import Address, Lane, Lead, Outcome, Role
+from dimts.core.domain.bad_message import BadMessage
 from dimts.core.domain.errors import InvalidError, NotFoundError
 from dimts.core.domain.host import Host
 from dimts.core.domain.record import Stage
@@ -35,6 +36,7 @@ RECORDING_STAGES = (Stage.DETECT, Stage.TRANSCRIBE, Stage.INDEX)
 def retry(store: Store, name: str = "") -> int:
     """Queue again what failed: of one source, address, file or recording, or of all. Returns how many things."""
     if not name:
+        delete_all(store, BadMessage, store.every(BadMessage, {}))  # there is nothing in them to try
         return sum(_retry_source(store, source) for source in store.every(Source, {})) + revive_recordings(store)
     if source := source_named(store, name):
         return _retry_source(store, source) + revive_recordings(store, source.id)

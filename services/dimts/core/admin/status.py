@@ -11,6 +11,7 @@ from dimts.core.admin.lookup import address_named, ban_on, followed, locate
 from dimts.core.admin.repair import RECORDING_STAGES, addresses_of
 from dimts.core.domain import urls
 from dimts.core.domain.address import NEVER, Address, Lane, Outcome
+from dimts.core.domain.bad_message import BadMessage
 from dimts.core.domain.errors import NotFoundError
 from dimts.core.domain.host import Host
 from dimts.core.domain.ports import Where
@@ -62,7 +63,7 @@ class Overview(Struct, frozen=True, kw_only=True):
     platform_links: int  # skipped for want of --video-platforms
     backlog: Backlog
     refused: Group
-    failed: Group  # recordings, addresses and files
+    failed: Group  # recordings, addresses, files and malformed messages
     skipped: Group
     postponed: Group  # hosts and folders
 
@@ -89,6 +90,7 @@ def overview(store: Store, source_ids: Collection[str] | None = None, *, example
         for recording in store.every(Recording, {"stage": stage, "dead": True})
         if source_ids is None or recording.source_id in source_ids
     ]
+    dead += map(_of_message, store.every(BadMessage, {}) if source_ids is None else ())
     busy = _busy_sources(store, source_ids)
     postponed = list({account.location: account for one in busy for account in _postponed(store, one)}.values())
     return Overview(
@@ -200,6 +202,10 @@ def _of_address(address: Address, host: Host | None = None) -> Account:
         checked_at=address.checked_at or None,
         next_visit_at=next_visit_at if next_visit_at < NEVER else None,
     )
+
+
+def _of_message(message: BadMessage) -> Account:
+    return Account(location=message.place, state="failed", reason=message.failure, checked_at=message.due or None)
 
 
 def _of_recording(recording: Recording) -> Account:
