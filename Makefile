@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
 
-.PHONY: run test lint protos wheel pins sample
+.PHONY: run cluster test test-cluster lint protos wheel pins sample
 
 # An address may hold & or ?, which the shell leaves alone only in a variable.
 run: export DIMTS_MAKE_SOURCES := $(value SOURCES)
@@ -12,6 +12,12 @@ run: $(VENV)/installed
 
 test: $(VENV)/installed-dev
 	$(BIN)/python -m pytest
+
+cluster: $(VENV)/installed-dev
+	@exec $(BIN)/python -m tools.cluster
+
+test-cluster: $(VENV)/installed-dev
+	$(BIN)/python -m pytest tests/cluster
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -26,16 +26,15 @@ _PORTS = (
 
 
 class Servers:
-    """They keep their data, ports and logs in `folder`. `fast` gives OpenSearch a real server's JVM, to measure it."""
+    """They keep their data, logs and ports.json in `folder`. `fast` gives OpenSearch a real server's JVM, to measure it."""
 
-    def __init__(self, folder: Path, *, fast: bool = False, ports: dict[str, int] | None = None) -> None:
+    def __init__(self, folder: Path, *, fast: bool = False) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder.resolve()
         self._home = installed()
         self._java = self._home / "programs/lib/jvm/bin/java"
         kept = self.folder / "ports.json"
         self.ports = json.loads(kept.read_text()) if kept.exists() else {name: free_port() for name in _PORTS}
-        self.ports |= ports or {}
         kept.write_text(json.dumps(self.ports))
         self._certify()
         self.kafka, self.opensearch, self.s3 = self._kafka(), self._opensearch(fast), self._s3()
@@ -213,13 +212,11 @@ class Servers:
 
 
 @contextmanager
-def running(
-    folder: Path | None = None, *, fast: bool = False, ports: dict[str, int] | None = None
-) -> Iterator[Servers]:
+def running(folder: Path | None = None, *, fast: bool = False) -> Iterator[Servers]:
     """With no folder, their data is thrown away afterwards."""
     with tempfile.TemporaryDirectory(prefix="dimts-servers-") as temporary:
         os.chmod(temporary, 0o755)
-        servers = Servers(folder or Path(temporary), fast=fast, ports=ports)
+        servers = Servers(folder or Path(temporary), fast=fast)
         try:
             servers.start()
             yield servers

@@ -1,7 +1,6 @@
 """The cluster's bus. Kafka is spoken to on a thread of its own, so no caller ever waits for it."""
 
 import asyncio
-import re
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
@@ -14,20 +13,15 @@ from dimts.core.backends.kafka_client import REQUEST_SECONDS, STOP_SECONDS, Reco
 from dimts.core.backends.kafka_reader import Patience, Reader
 from dimts.core.backends.settings import KafkaSettings
 from dimts.core.domain.bad_message import BadMessage
-from dimts.core.domain.errors import InvalidError, OutageError
+from dimts.core.domain.errors import OutageError
 from dimts.core.domain.record import Stage
 
 _MOST_UNSENT = 100_000  # kept through an outage; the catalog makes up for the rest
-_MOST_PARTITIONS = 1000
 _FLUSH_SECONDS = 5
 
 
 class KafkaBus:
     def __init__(self, settings: KafkaSettings, patience: Patience | None = None) -> None:
-        if not re.fullmatch(r"[\w-]{1,100}", settings.name, re.ASCII):
-            raise InvalidError(f"the cluster's name {settings.name!r} cannot begin the name of a Kafka topic")
-        if not 0 < settings.partitions <= _MOST_PARTITIONS:
-            raise InvalidError(f"a topic may have from 1 to {_MOST_PARTITIONS} partitions, not {settings.partitions}")
         self._connection = kafka_client.connection(settings)
         self._settings = settings
         self._patience = patience or Patience()

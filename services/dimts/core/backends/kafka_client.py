@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -25,7 +24,6 @@ STOP_SECONDS = 3
 
 _FORMAT = 1
 _LONGEST_ID = 512
-_MECHANISMS = ("SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN")
 
 
 def group(settings: KafkaSettings, stage: Stage) -> str:
@@ -57,18 +55,7 @@ def decode(value: bytes | None) -> str:
     return job.id
 
 
-def addresses(settings: KafkaSettings) -> list[tuple[str, int]]:
-    found = [re.fullmatch(r"([\w.-]+|\[[\da-f:]+\]):(\d{1,5})", one.strip()) for one in settings.servers.split(",")]
-    if not all(one and 0 < int(one[2]) < 1 << 16 for one in found):
-        raise InvalidError("Kafka's address must be HOST:PORT, or several with commas between")
-    return [(one[1], int(one[2])) for one in found if one]
-
-
 def security(settings: KafkaSettings) -> dict[str, Any]:
-    if bool(settings.user) != bool(settings.password):
-        raise InvalidError("Kafka needs both a user and a password, or neither")
-    if (mechanism := settings.mechanism.upper()) not in _MECHANISMS:
-        raise InvalidError(f"Kafka's mechanism must be one of {', '.join(_MECHANISMS)}, not {settings.mechanism!r}")
     try:
         trust = ssl.create_default_context(cafile=settings.ca) if settings.tls or settings.ca else None
     except OSError as error:
@@ -76,7 +63,7 @@ def security(settings: KafkaSettings) -> dict[str, Any]:
     return {
         "security_protocol": ("SASL_" if settings.user else "") + ("SSL" if trust else "PLAINTEXT"),
         "ssl_context": trust,
-        "sasl_mechanism": mechanism,
+        "sasl_mechanism": settings.mechanism,
         "sasl_plain_username": settings.user,
         "sasl_plain_password": settings.password,
     }
@@ -85,7 +72,7 @@ def security(settings: KafkaSettings) -> dict[str, Any]:
 def connection(settings: KafkaSettings) -> dict[str, Any]:
     """What every aiokafka client takes."""
     return {
-        "bootstrap_servers": [f"{host}:{port}" for host, port in addresses(settings)],
+        "bootstrap_servers": settings.servers,
         "client_id": "dimts",
         "request_timeout_ms": REQUEST_SECONDS * 1000,
         "retry_backoff_ms": 500,

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 
 from aiokafka import errors
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic
-from aiokafka.conn import create_conn
+from aiokafka.conn import collect_hosts, create_conn
 
-from dimts.core.backends.kafka_client import REQUEST_SECONDS, addresses, connection, security, topics
+from dimts.core.backends.kafka_client import REQUEST_SECONDS, connection, security, topics
 from dimts.core.backends.settings import KafkaSettings
 from dimts.core.domain.errors import DimtsError, InvalidError, OutageError
 
@@ -64,10 +64,10 @@ async def _admin(settings: KafkaSettings, seconds: float) -> AsyncIterator[AIOKa
 
 async def _cause(settings: KafkaSettings) -> DimtsError:
     """A client says only that no server would do, whatever the reason, so this asks one of them itself."""
-    host, port = addresses(settings)[0]
+    host, port, _ = collect_hosts(settings.servers, randomize=False)[0]
     hint = ""
     try:
-        (await create_conn(host.strip("[]"), port, request_timeout_ms=5000, **security(settings))).close()
+        (await create_conn(host, port, request_timeout_ms=5000, **security(settings))).close()
     except ssl.SSLCertVerificationError as error:
         return InvalidError(f"Kafka's certificate is not trusted: {error.verify_message} ({settings.servers})")
     except errors.SaslAuthenticationFailed:

@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
@@ -52,12 +51,10 @@ class S3Blobs:
         if end is not None and end <= start:
             self.size(key)
             return b""
-        wanted: Any = (start, end) if end else {"offset": start}
+        options: Any = {"range": (start, end) if end else {"offset": start}} if start or end else {}
         with _translated(key):
             try:
-                return bytes(
-                    self._store.get(keys.checked(key), options={"range": wanted} if start or end else {}).bytes()
-                )
+                return bytes(self._store.get(keys.checked(key), options=options).bytes())
             except BaseError as error:
                 if "416 Range Not Satisfiable" not in str(error):  # a file read past its end gives nothing
                     raise
@@ -115,41 +112,27 @@ class S3Blobs:
 
 
 def _open(settings: S3Settings) -> S3Store:
-    if not (parts := re.fullmatch(r"s3://([\w.-]+)(?:/([\w./-]*))?", settings.url, re.ASCII)):
-        raise InvalidError(f"the S3 address must be s3://BUCKET or s3://BUCKET/PREFIX, not {settings.url!r}")
-    if bool(settings.access_key) != bool(settings.secret_key):
-        raise InvalidError("S3 needs both an access key and a secret key, or neither")
-    scheme = _scheme(settings.endpoint) if settings.endpoint else "https"
-    if settings.ca and scheme == "http":
+    bucket, _, prefix = settings.url.removeprefix("s3://").partition("/")
+    is_plain = settings.endpoint.startswith("http://")
+    if settings.ca and is_plain:
         raise InvalidError("a certificate is given for S3, so its endpoint must begin with https://")
     given = {
-        "endpoint": settings.endpoint.rstrip("/"),
+        "endpoint": settings.endpoint,
         "region": settings.region,
         "access_key_id": settings.access_key,
         "secret_access_key": settings.secret_key,
     }
     config: Any = {name: value for name, value in given.items() if value} | {"disable_bulk_delete": True}
     # The whole of a large download may take long, but no silence in it may.
-    client: Any = {"allow_http": scheme == "http", "connect_timeout": "3s", "read_timeout": "30s", "timeout": "6h"}
+    client: Any = {"allow_http": is_plain, "connect_timeout": "3s", "read_timeout": "30s", "timeout": "6h"}
     pauses: Any = {"init_backoff": timedelta(seconds=0.1), "max_backoff": timedelta(seconds=1), "base": 2}
     retries: Any = {"max_retries": 3, "retry_timeout": timedelta(seconds=10), "backoff": pauses}
     try:
         if settings.ca:
             client["root_certificate"] = settings.ca.read_bytes()
-        prefix = (parts[2] or "").strip("/") or None
-        return S3Store(parts[1], prefix=prefix, config=config, client_options=client, retry_config=retries)
+        return S3Store(bucket, prefix=prefix or None, config=config, client_options=client, retry_config=retries)
     except (OSError, ValueError, BaseError) as error:
         raise InvalidError(f"cannot use the S3 settings: {str(error).splitlines()[0]}") from error
-
-
-def _scheme(endpoint: str) -> str:
-    if "@" in endpoint:
-        raise InvalidError("give the S3 keys as settings of their own, not in its endpoint")
-    with suppress(ValueError):
-        url = urlsplit(endpoint)
-        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and re.fullmatch("[!-~]+", endpoint):
-            return url.scheme
-    raise InvalidError(f"the S3 endpoint must be a URL such as https://s3.example.org, not {endpoint!r}")
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """What the services need from the world. Calls block, and are safe from any thread.
 
 The catalog promises no more than a search engine's document store could keep: get by key, create if absent,
-compare-and-set on one record, and scans that may be stale. Never decide from a scan that something is new.
+compare-and-set on one record, and scans that see every write that returned before they began.
+Never decide from a scan that something is new: another writer may come between.
 A backend that is down or full raises `OutageError`.
 """
 

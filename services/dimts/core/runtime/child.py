@@ -37,11 +37,8 @@ class Child:
         async with self._turn:
             if not (self._running and self._running[0].is_alive()):
                 self._running = _start()
-            exchange = asyncio.wrap_future(
-                self._listener.submit(
-                    self._exchange, *self._running, (current_job.get(), function, args, kwargs), progress
-                )
-            )
+            call = (current_job.get(), function, args, kwargs)
+            exchange = asyncio.wrap_future(self._listener.submit(self._exchange, *self._running, call, progress))
             try:
                 kind, value = await exchange
             except BaseException:

@@ -4,8 +4,7 @@ import asyncio
 import errno
 import logging
 import time
-import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
@@ -20,6 +19,7 @@ from dimts.core.domain.ports import R
 from dimts.core.domain.record import Record, Stage
 from dimts.core.domain.store import Store
 from dimts.core.runtime.inbox import Inbox
+from dimts.core.runtime.leases import Leases
 
 log = logging.getLogger(__name__)
 
@@ -87,10 +87,14 @@ class JobEnd:
 @dataclass(slots=True)
 class _Job(Generic[R]):
     record: R
-    handling: "asyncio.Future[Callable[[R], R]]" = field(init=False)
-    whole: "asyncio.Task[None]" = field(init=False)  # the handling, and then storing its outcome
+    handling: asyncio.Task[Callable[[R], R]] = field(init=False)
+    whole: asyncio.Task[None] = field(init=False)  # the handling, and then storing its outcome
     started_at: float = field(default_factory=time.time)
     progress: float = 0.0
+
+    def stop(self) -> None:
+        if not self.handling.cancelling():  # a second time would cut its clean-up short
+            self.handling.cancel()
 
 
 class Worker(Generic[R]):
@@ -107,6 +111,7 @@ class Worker(Generic[R]):
         self._on_end = on_end
         self._table = store.catalog.table(handler.kind)
         self._inbox = Inbox(store, handler.kind, handler.stage, options.idle_sweep_seconds, options.sweep_seconds)
+        self._leases = Leases(self._table, self._inbox, options.lease_seconds, options.max_attempts)
         self._threads = ThreadPoolExecutor(2)  # its own, so that jobs that use up the loop's cost no lease
         self._jobs: dict[str, _Job[R]] = {}
         self._stirred = asyncio.Event()
@@ -136,7 +141,7 @@ class Worker(Generic[R]):
         await asyncio.wait([taking, *(job.whole for job in self._jobs.values())], timeout=self._options.grace_seconds)
         self._is_out_of_time = True
         for job in self._jobs.values():
-            job.handling.cancel()
+            job.stop()
         await asyncio.wait([taking])
         await asyncio.gather(*(job.whole for job in self._jobs.values()), return_exceptions=True)
         renewing.cancel()
@@ -164,7 +169,8 @@ class Worker(Generic[R]):
             return False
         leased: list[R] = []
         try:
-            leased = await self._aside(self._choose, room, {key: job.record for key, job in self._jobs.items()})
+            in_hand = {key: job.record for key, job in self._jobs.items()}
+            leased = await self._aside(self._leases.propose, room, in_hand, self._outage_seen_at)
             claimed = await self._aside(self._table.swap, leased) if leased else []
         except OutageError as error:
             self._report_outage(error)
@@ -178,30 +184,6 @@ class Worker(Generic[R]):
                 self._start(record, is_wanted=not self._is_stopping)
         return self._inbox.has_more or not all(one.lease for one in claimed) or len(claimed) < len(leased)
 
-    def _choose(self, room: int, in_hand: Mapping[str, R]) -> list[R]:
-        """The attempt is counted before the work starts, so a file that kills its worker is set aside in the end."""
-        options, chosen = self._options, list[R]()
-        # A worker that could not renew its leases in an outage gets the time to do so.
-        spares_leases = time.time() < self._outage_seen_at + options.lease_seconds / 2
-        # Of the records that were in hand at several deaths only one is taken at a time, to tell the guilty one.
-        suspect_from = max(1, options.max_attempts - 2)
-        has_suspect = any(one.attempts > suspect_from for one in in_hand.values())
-        for record in self._inbox.ready(room, in_hand):
-            is_suspect = bool(record.lease) and suspect_from <= record.attempts < options.max_attempts
-            if (record.lease and spares_leases) or (is_suspect and has_suspect):
-                self._inbox.put_off(record.id, options.lease_seconds / 12)
-            elif len(chosen) < room:
-                has_suspect |= is_suspect
-                chosen.append(self._leased(record))
-                self._inbox.put_off(record.id, 0)  # until it is no longer in hand
-        return chosen
-
-    def _leased(self, record: R) -> R:
-        if record.attempts >= self._options.max_attempts:
-            return replace(record, dead=True, lease="", failure=f"its worker died {record.attempts} times")
-        due = time.time() + self._options.lease_seconds
-        return replace(record, lease=uuid.uuid4().hex, due=due, attempts=record.attempts + 1, progress=0.0)
-
     def _start(self, record: R, *, is_wanted: bool) -> None:
         async def handle() -> Callable[[R], R]:
             return await self._handler.handle(record, lambda share: setattr(job, "progress", share))
@@ -214,7 +196,7 @@ class Worker(Generic[R]):
         job.whole = asyncio.create_task(self._see_through(job))
         current_job.reset(outside)
         if not is_wanted:
-            job.handling.cancel()
+            job.stop()
 
     async def _see_through(self, job: _Job[R]) -> None:
         try:
@@ -264,28 +246,17 @@ class Worker(Generic[R]):
         while True:
             await asyncio.sleep(self._options.lease_seconds / 8)
             old_enough = time.time() - self._options.lease_seconds / 16
-            if jobs := [job for job in self._jobs.values() if job.started_at < old_enough]:
-                try:
-                    for lost in await self._aside(self._renew, jobs):
-                        if not lost.handling.cancelling():
-                            lost.handling.cancel()
-                except OutageError as error:
-                    self._report_outage(error)
-
-    def _renew(self, jobs: Sequence[_Job[R]]) -> list[_Job[R]]:
-        """All in one write. Returns those whose lease is lost."""
-        lost = []
-        while jobs:
-            current, due = self._table.get([job.record.id for job in jobs]), time.time() + self._options.lease_seconds
-            leases = {one.lease for one in current.values()}
-            lost += [job for job in jobs if job.record.lease not in leases]
-            jobs = [job for job in jobs if job.record.lease in leases]
-            renewed = self._table.swap(
-                [replace(current[job.record.id], due=due, progress=job.progress) for job in jobs]
-            )
-            done = {one.id for one in renewed}
-            jobs = [job for job in jobs if job.record.id not in done]
-        return lost
+            if not (jobs := [job for job in self._jobs.values() if job.started_at < old_enough]):
+                continue
+            progress = {job.record.lease: job.progress for job in jobs}
+            try:
+                kept = await self._aside(self._leases.renew, progress, [job.record.id for job in jobs])
+            except OutageError as error:
+                self._report_outage(error)
+                continue
+            for job in jobs:
+                if job.record.lease not in kept:
+                    job.stop()
 
     async def _aside(self, function: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
