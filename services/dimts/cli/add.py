@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from dimts.cli.options import Model, Threads
+from dimts.cli.options import Engine, Model, Threads, chosen
 from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.cli.remote import HERE, Remote
 from dimts.core.domain.source import CrawlOptions
@@ -55,6 +55,7 @@ def add(
     *,
     flags: AddFlags = DEFAULT_FLAGS,
     place: Place = DEFAULT_PLACE,
+    engine: Engine = None,
     model: Model = None,
     threads: Threads = None,
     remote: Remote = HERE,
@@ -78,7 +79,7 @@ def add(
     from dimts.core.runtime.stopping import run_until_stopped
 
     async def work(backends: "Backends") -> int:
-        async with processing_unless_elsewhere(backends, model, threads):
+        async with processing_unless_elsewhere(backends, chosen(engine, model), threads):
             return await Job(backends).run(source, flags.options())
 
     with place.open() as backends:

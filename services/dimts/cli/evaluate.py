@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from dimts.cli.options import Json, Model, Threads
+from dimts.cli.options import Engine, Json, Model, Threads, chosen
 
 
-def eval(manifest: Path, /, *, json: Json = False, model: Model = None, threads: Threads = None) -> None:
+def eval(
+    manifest: Path, /, *, json: Json = False, engine: Engine = None, model: Model = None, threads: Threads = None
+) -> None:
     """Score a model on clips whose transcripts are known.
 
     Parameters
@@ -17,17 +19,17 @@ def eval(manifest: Path, /, *, json: Json = False, model: Model = None, threads:
     from json import dumps
 
     from dimts.cli.transcribing import transcripts
-    from dimts.core.domain.errors import InvalidError, UnreadableError
+    from dimts.core.domain.errors import DimtsError, InvalidError
     from dimts.core.speech.manifest import read_manifest
     from dimts.core.speech.scoring import count_errors
 
     clips = read_manifest(manifest)
     if not any(clip.transcript for clip in clips):
         raise InvalidError(f"{manifest} has no text in a column named 'transcript'")
-    pairs = []
+    model, pairs = chosen(engine, model), []
     for clip, (file, heard) in zip(clips, transcripts([clip.path for clip in clips], model, threads), strict=True):
-        if isinstance(heard, UnreadableError):
-            raise UnreadableError(f"{file}: {heard}")
+        if isinstance(heard, DimtsError):
+            raise type(heard)(f"{file}: {heard}")
         pairs.append((clip.transcript, heard.text))
     counts = count_errors(pairs)
     if json:

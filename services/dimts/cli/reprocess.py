@@ -4,13 +4,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dimts.cli.options import Model, Threads
+from dimts.cli.options import Engine, Model, Threads, chosen
 from dimts.cli.place import DEFAULT_PLACE, Place
 
 
 def reprocess(
     *,
     place: Place = DEFAULT_PLACE,
+    engine: Engine = None,
     model: Model = None,
     threads: Threads = None,
     everything: Annotated[bool, Parameter(name="--all")] = False,
@@ -33,7 +34,7 @@ def reprocess(
 
     async def work(backends: Backends) -> int:
         store = backends.store
-        async with transcribing(backends, model, threads) as transcriber:
+        async with transcribing(backends, chosen(engine, model), threads) as transcriber:
             models = await transcriber.use_model(None)
             left = queued = await asyncio.to_thread(queue_outdated, store, models, everything=everything)
             total_ms = sum(recording.duration_ms for recording in queued)

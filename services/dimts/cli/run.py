@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from platformdirs import user_cache_path
 
 from dimts.cli.add import DEFAULT_FLAGS, AddFlags, keep_fresh
-from dimts.cli.options import Model, Threads
+from dimts.cli.options import Engine, Model, Threads, chosen
 from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.cli.serve import ServeFlags, serving
 from dimts.core.domain.errors import InvalidError
@@ -20,6 +20,7 @@ def run(
     *sources: str,
     sample: bool = False,
     place: Place = DEFAULT_PLACE,
+    engine: Engine = None,
     model: Model = None,
     threads: Threads = None,
     adding: AddFlags = DEFAULT_FLAGS,
@@ -38,6 +39,7 @@ def run(
     from dimts.core.backends.opened import Backends
     from dimts.core.runtime.stopping import run_until_stopped
 
+    model = chosen(engine, model)
     if sample:
         if sources:
             raise InvalidError("--sample has a collection of its own; leave it out to add your sources")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Group, Parameter, validators
 
-from dimts.cli.options import LogFormat, LogLevel, Model, Port
+from dimts.cli.options import Engine, LogFormat, LogLevel, Model, Port, chosen
 from dimts.cli.place import NO_CLUSTER, ClusterFlags, keep_caches_in
 from dimts.cli.serve import DEFAULT_GRPC_PORT, DEFAULT_OPERATOR_PORT, QueryFlags
 from dimts.core.domain.errors import DimtsError, InvalidError
@@ -117,6 +117,7 @@ def asr(
     asr_host: str = "127.0.0.1",
     asr_port: Port = DEFAULT_ASR_PORT,
     asr_key: _AsrKey = "",
+    engine: Engine = None,
     model: Model = None,
     flags: ServiceFlags = _DEFAULTS,
     cluster: ClusterFlags = NO_CLUSTER,
@@ -130,7 +131,7 @@ def asr(
     asr_port:
         Its port.
     """
-    key = _checked_key(asr_key)
+    key, model = _checked_key(asr_key), chosen(engine, model)
 
     async def start(backends: "Backends", running: "Running") -> None:
         from dimts.asr.clips import clip_service

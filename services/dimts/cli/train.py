@@ -1,17 +1,20 @@
 """`dimts train`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import App
 
-from dimts.cli.options import Threads
+from dimts.cli.extras import needing_extra
+from dimts.cli.options import Count, Threads
 from dimts.cli.place import DEFAULT_PLACE, Place
+from dimts.cli.train_kaldi import kaldi
 
-Count = Annotated[int, Parameter(validator=validators.Number(gte=1))]
+train = App(name="train")
+train.command(kaldi)
 
 
-def train(
+@train.default
+def _train(
     *manifests: str,
     out: Path,
     start_from: str = "bundled",
@@ -73,14 +76,11 @@ def train(
     from tempfile import TemporaryDirectory
 
     from dimts.cli.bars import progress_bars
-    from dimts.core.domain.errors import InvalidError
     from dimts.core.runtime.cores import available_cores
 
-    try:
+    with needing_extra("train", "training"):
         from dimts.training import recipe, sources
         from dimts.training.fit import FitOptions
-    except ModuleNotFoundError as error:
-        raise InvalidError(f"training needs dimts installed with its train extra ({error.name} is missing)") from error
 
     logging.getLogger("dimts.training").setLevel(logging.INFO)
     threads = threads or available_cores()

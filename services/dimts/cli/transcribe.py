@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from dimts.cli.options import Json, Model, Threads
+from dimts.cli.options import Engine, Json, Model, Threads, chosen
 
 Format = Literal["text", "json", "srt", "vtt"]
 
@@ -17,6 +17,7 @@ def transcribe(
     json: Json = False,
     output_format: Annotated[Format, Parameter(name="--format")] = "text",
     out: Path | None = None,
+    engine: Engine = None,
     model: Model = None,
     threads: Threads = None,
 ) -> int:
@@ -33,4 +34,4 @@ def transcribe(
     """
     from dimts.cli.transcribing import transcribe_files
 
-    return transcribe_files(files, "json" if json else output_format, out, model, threads)
+    return transcribe_files(files, "json" if json else output_format, out, chosen(engine, model), threads)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from dimts.cli.bars import progress_bars
-from dimts.core.domain.errors import InvalidError, UnreadableError
+from dimts.core.domain.errors import DimtsError, InvalidError, TransientError, UnreadableError
 from dimts.core.domain.transcript import Transcript
 from dimts.core.runtime.cores import available_cores
 from dimts.core.speech.captions import write_srt, write_text, write_vtt
@@ -22,7 +22,7 @@ def transcribe_files(files: list[Path], form: str, out: Path | None, model: str 
     targets = _targets(files, form, out)
     status = 0
     for file, result in transcripts(files, model, threads):
-        if isinstance(result, UnreadableError):
+        if isinstance(result, DimtsError):
             print(f"dimts: {file}: {result}", file=sys.stderr)
             status = 1
             continue
@@ -36,21 +36,21 @@ def transcribe_files(files: list[Path], form: str, out: Path | None, model: str 
 
 def transcripts(
     files: Sequence[Path], model: str | None, threads: int | None
-) -> Iterator[tuple[Path, Transcript | UnreadableError]]:
+) -> Iterator[tuple[Path, Transcript | DimtsError]]:
     """In the order given. Several files are open at once, so that short ones too keep every core busy."""
     threads = threads or available_cores()
     recogniser = Recogniser(open_engine(model or BUNDLED, threads), threads)
     shares: dict[int, float] = {}
     finished = 0
 
-    def transcribe(number: int) -> Transcript | UnreadableError:
+    def transcribe(number: int) -> Transcript | DimtsError:
         def report(share: float) -> None:
             shares[number] = share
             show("Transcribing", (finished + sum(list(shares.values()))) / len(files))
 
         try:
             return recogniser.transcribe_file(files[number], report)
-        except UnreadableError as error:
+        except (UnreadableError, TransientError) as error:
             return error
 
     pool = ThreadPoolExecutor(threads + 1)

@@ -16,15 +16,15 @@ from dimts.core.speech.language_model import LanguageModel
 from dimts.core.speech.lattices import heard_lattice
 from dimts.core.speech.readable import readable
 
-Scores = NDArray[np.float32]  # frames by the model's own units; log probabilities
+Scores = NDArray[np.float32]  # frames by the engine's own columns; for a CTC model, log probabilities
 
 
 class Engine(Protocol):
-    """A CTC model. Hearing and reading are apart, so that what was heard in pieces is read as one."""
+    """Hearing and reading are apart, so that what was heard in pieces is read as one."""
 
     name: str
     frame_ms: int
-    blank: int
+    blank: int  # the column that is highest where nothing new is said
 
     def hear(self, samples: Samples) -> Scores:
         """One row for each whole frame of a clip. Safe from several threads at once, as `read` is."""
@@ -35,14 +35,18 @@ class Engine(Protocol):
         """A whole recording's words, as they are shown."""
 
 
+def model_names(acoustic: str, language_model: LanguageModel, favoured: Sequence[str]) -> str:
+    terms = f" + terms-{zlib.crc32(' '.join(favoured).encode()):08x}" if favoured else ""
+    return f"{acoustic} + {language_model.name}{terms}"
+
+
 class PhonemeEngine:
     frame_ms = FRAME_MS
     blank = BLANK
 
     def __init__(self, model: OnnxModel, language_model: LanguageModel, favoured: Sequence[str]) -> None:
-        terms = f" + terms-{zlib.crc32(' '.join(favoured).encode()):08x}" if favoured else ""
         self.model = model
-        self.name = f"{model.name} + {language_model.name}{terms}"
+        self.name = model_names(model.name, language_model, favoured)
         self._language_model = language_model
         self._decoder = Decoder(language_model, favoured)
 
