@@ -68,6 +68,13 @@ def test_a_worse_model_does_not_replace_the_one_in_use(store, run, tmp_path):
     assert adopted(store.blobs).model == good
 
 
+def test_what_was_learned_from_files_is_not_lost_to_a_run_that_names_none(store, run, tmp_path):
+    learned = run(saved(tmp_path / "a.txt", sentences(900, NAMES)))["report"]["name"]
+    crawl(store, sentences(900, NAMES, 4))
+    assert "Name the files again" in run(favour=saved(tmp_path / "names.txt", ["ቶሎሳ"]))["outcome"]
+    assert (adopted(store.blobs).model, adopted(store.blobs).favoured) == (learned, ("ቶሎሳ",))
+
+
 def test_too_little_text_is_not_adopted(store, run):
     crawl(store, sentences(20, NAMES))
     assert "too little text" in run()["outcome"]

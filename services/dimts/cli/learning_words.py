@@ -77,6 +77,12 @@ def _improve(
     if terms is not None:
         adopt(store.blobs, choice := msgspec.structs.replace(choice, favoured=terms))
         said = f"Favouring {len(terms):,} terms. "
+    if choice.from_files and not files:
+        said += (
+            f"Kept {choice.model}: a model of the pages alone would forget what it learned from files. "
+            "Name the files again, or run `dimts lm --reset` first."
+        )
+        return _Outcome(said, favoured=len(choice.favoured))
     in_use = choice.language_model(store.blobs) if choice.model and flags.held_out else None
     try:
         built = _build(store, files, flags, in_use, tell)
@@ -86,7 +92,7 @@ def _improve(
         return _Outcome(said.strip(), favoured=len(terms))
     if built.report.better:
         built.model.save(store.scratch / "model")
-        choice = msgspec.structs.replace(adopted(store.blobs), model=built.model.name)
+        choice = msgspec.structs.replace(adopted(store.blobs), model=built.model.name, from_files=bool(files))
         adopt(store.blobs, choice, store.scratch / "model")
         said += f"Adopted {choice.model}. New recordings use it; `dimts reprocess` applies it to the stored ones."
     elif built.report.perplexity:

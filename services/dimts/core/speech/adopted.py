@@ -21,6 +21,7 @@ class Adopted(msgspec.Struct, frozen=True):
     model: str = ""  # the name of a stored model; empty for the bundled one
     favoured: tuple[str, ...] = ()
     format: int = FORMAT
+    from_files: bool = False  # the model learned from text that the collection does not keep
 
     @property
     def key(self) -> str:
