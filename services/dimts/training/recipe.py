@@ -18,7 +18,7 @@ from dimts.core.speech.acoustic import FROZEN, METADATA, TRAINED, OnnxModel
 from dimts.core.speech.manifest import Clip, read_manifest
 from dimts.training import graph, whisper
 from dimts.training.backgrounds import Backgrounds
-from dimts.training.examples import Example, ExampleMaker
+from dimts.training.examples import LONGEST_SECONDS, Example, ExampleMaker
 from dimts.training.fit import FitOptions, fit, phoneme_error_rate
 from dimts.training.network import UpperLayers
 
@@ -75,6 +75,8 @@ def _split(recipe: Recipe) -> tuple[list[tuple[list[Clip], int]], dict[str, list
     speech, held_out = list(recipe.speech), dict(recipe.held_out)
     if theirs := [clip for clips, _ in speech for clip in clips if clip.speaker in recipe.held_out_speakers]:
         held_out["held-out speakers"] = theirs
+    if unknown := sorted({*recipe.held_out_speakers} - {clip.speaker for clip in theirs}):
+        raise InvalidError(f"no clip's speaker is {', '.join(unknown)}; check --held-out-speaker")
     unseen = {_sound(clip) for clips in held_out.values() for clip in clips}
     speech = [([clip for clip in clips if _sound(clip) not in unseen], copies) for clips, copies in speech]
     if not any(clips for clips, _ in speech):
@@ -115,4 +117,9 @@ def _examples(maker: ExampleMaker, speech: list[tuple[list[Clip], int]], on_prog
         for example in source:
             examples.append(example)
             on_progress("Making examples", len(examples) / (total + silent))
+    if left_out := total + silent - len(examples):
+        why = f"their clips last over {LONGEST_SECONDS} seconds, or are too short for their transcripts"
+        if left_out == total:
+            raise InvalidError(f"nothing to train on: no example could be made, as {why}")
+        log.warning("left out %d of %d examples: %s", left_out, total, why)
     return examples
