@@ -1,13 +1,16 @@
 import asyncio
 import logging
+import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from urllib.parse import urlsplit
 
 import grpc
 import pytest
 
 from dimts.core.domain.errors import InvalidError, OutageError
-from dimts.core.runtime.api import grpc_server
+from dimts.core.runtime.api import grpc_server, http_server
 from dimts.core.runtime.api.addresses import Proxies
 from dimts.core.runtime.api.gate import Gate
 from dimts.core.runtime.api.keys import Role, create_key, revoke_key
@@ -213,3 +216,40 @@ def test_a_failure_shows_no_path_and_logs_no_query(api, monkeypatch, caplog, kin
     assert not any(leak in bodies for leak in (b"/srv", b"Traceback", b".py"))
     assert caplog.text
     assert query not in caplog.text
+
+
+@pytest.mark.parametrize("before", [b"", b"GET /livez HTTP/1.1\r\nHost: localhost\r\n\r\n"], ids=["first", "second"])
+def test_a_connection_that_sends_its_headers_slowly_is_cut_off(api, monkeypatch, before):
+    monkeypatch.setattr(http_server, "HEAD_SECONDS", 0.2)
+    address = urlsplit(api.at.page)
+    with socket.create_connection((address.hostname, address.port)) as slow, pytest.raises(ConnectionError):  # noqa: PT012
+        slow.sendall(before + b"GET / HTTP/1.1\r\nX-Slow: ")
+        for _ in range(2000):
+            slow.sendall(b"a")
+            time.sleep(0.01)
+
+
+def test_a_reply_may_take_longer_than_a_request_may(api, monkeypatch):
+    monkeypatch.setattr(http_server._Protocol, "_await_request", lambda self: connections.append(self))
+    connections, stream = [], api.connect()
+    stream.request("GET", "/v1/search/watch?q=nothing")
+    assert stream.getresponse().readline().startswith(b"id: ")
+    connections[0]._close_unless_answering()
+    assert not connections[0].transport.is_closing()
+    stream.close()
+
+
+def test_page_tokens_and_keys_hold_across_replicas_and_each_counts_rates_by_itself(collection):
+    key, secret = create_key(collection.store, "app", Role.PARTNER, 3)
+    bearer = {"Authorization": f"Bearer {secret}"}
+    with served(collection) as one, served(collection) as other:
+        for path, field in (("/v1/search", "results"), ("/v1/recordings", "recordings")):
+            whole = one.get(path, q="ዋጋ").json[field]
+            token = one.get(path, bearer, q="ዋጋ", page_size=1).json["next_page_token"]
+            second = other.get(path, bearer, q="ዋጋ", page_size=1, page_token=token).json[field]
+            assert [found.get("recording", found)["id"] for found in second] == [
+                whole[1].get("recording", whole[1])["id"]
+            ]
+        assert [api.get("/v1/sources", bearer).status for api in (one, other)] == [200, 200]
+        revoke_key(collection.store, key.id)
+        assert [api.get("/v1/sources", bearer).status for api in (one, other)] == [401, 401]

@@ -1,5 +1,6 @@
 """Functions for a child process, which must be able to import them."""
 
+import logging
 import os
 import time
 
@@ -22,3 +23,7 @@ def die(_):
 def hang(progress):
     progress(0.0)
     time.sleep(600)
+
+
+def complain(_):
+    logging.getLogger("dimts.child").warning("something is odd")

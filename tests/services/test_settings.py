@@ -1,0 +1,80 @@
+"""Where a command finds its collection, and what each service's image installs."""
+
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from dimts.cli.place import ClusterFlags, Place, keep_caches_in
+from dimts.core.domain.errors import InvalidError
+from support.command import dimts
+
+SERVERS = {"kafka": "127.0.0.1:1", "opensearch": "http://127.0.0.1:1", "s3": "s3://bucket/prefix"}
+SECRET = "open-sesame"
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"kafka": "127.0.0.1:1"}, "DIMTS_KAFKA is set, so this is a cluster, which needs DIMTS_OPENSEARCH, DIMTS_S3"),
+        ({"cluster_name": "radio"}, "DIMTS_CLUSTER_NAME is set"),
+        ({"kafka_password": SECRET}, "DIMTS_KAFKA_PASSWORD is set"),
+        (SERVERS | {"s3": " "}, "needs DIMTS_S3"),
+        (SERVERS | {"s3": "bucket"}, "DIMTS_S3 must be s3://BUCKET"),
+        (SERVERS | {"kafka": f"kafka://me:{SECRET}@127.0.0.1:1"}, "DIMTS_KAFKA must be HOST:PORT"),
+        (SERVERS | {"opensearch": f"https://me:{SECRET}@127.0.0.1"}, "no user or password"),
+        (SERVERS | {"s3_endpoint": f"https://me:{SECRET}@127.0.0.1"}, "no user or password"),
+        (SERVERS | {"s3_secret_key": SECRET}, "DIMTS_S3_ACCESS_KEY and DIMTS_S3_SECRET_KEY go together"),
+        (SERVERS | {"opensearch_ca": Path(SECRET)}, "DIMTS_OPENSEARCH_CA must be the path"),
+        (SERVERS | {"cluster_name": "Radio.*"}, "small letters"),
+    ],
+)
+def test_a_half_set_or_misshapen_cluster_is_an_error_that_quotes_nothing(given, cause):
+    with pytest.raises(InvalidError, match=re.escape(cause)) as raised, Place(cluster=ClusterFlags(**given)).open():
+        pass
+    assert SECRET not in str(raised.value)
+
+
+def test_a_folder_and_a_cluster_together_are_an_error(tmp_path):
+    failed = dimts("status", "--data", tmp_path / "data", status=1, env=os.environ | {"DIMTS_S3": "s3://bucket"})
+    assert failed.stderr == "dimts: --data names a folder and DIMTS_S3 a cluster; leave one of them out\n"
+    assert not (tmp_path / "data").exists()
+
+
+def test_settings_as_secrets_files_and_people_write_them_and_never_in_a_repr():
+    logins = {"kafka_user": "me\n", "kafka_password": f"{SECRET}\r\n", "s3_access_key": "me", "s3_secret_key": SECRET}
+    flags = ClusterFlags(**SERVERS | logins | {"kafka": "a:1, b:2\n", "opensearch": "https://search:9200/"})
+    settings = flags.settings()
+    assert (settings.kafka.servers, settings.kafka.user, settings.kafka.password) == ("a:1,b:2", "me", SECRET)
+    assert (settings.opensearch.url, settings.opensearch.name) == ("https://search:9200", "dimts")
+    assert SECRET not in repr((flags, settings))
+
+
+def test_help_is_light_shows_the_clusters_flags_only_where_they_belong_and_no_secret():
+    program = (
+        "import sys; from dimts.cli.main import main, app; sys.argv[1:] = ['status', '--help']; main(); print('=====');"
+        "app(['setup', '--help']); assert not {'numpy', 'grpc', 'aiokafka', 'prometheus_client'} & set(sys.modules)"
+    )
+    variables = os.environ | {"DIMTS_KAFKA_PASSWORD": SECRET, "COLUMNS": "200"}
+    shown = subprocess.run([sys.executable, "-c", program], env=variables, capture_output=True, check=True)
+    status, setup = shown.stdout.decode().split("=====")
+    assert "--kafka" not in status
+    assert "DIMTS_KAFKA_PASSWORD" in setup
+    assert SECRET not in status + setup
+
+
+def test_caches_go_to_the_scratch_folder_unless_they_are_placed_already(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", {"TMPDIR": "elsewhere"})
+    keep_caches_in(tmp_path / "new")
+    assert os.environ == {"TMPDIR": "elsewhere", "XDG_CACHE_HOME": str(tmp_path.resolve() / "new" / "cache")}
+
+
+def test_the_services_groups_hold_what_dimts_needs_in_the_same_words():
+    whole = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+    needed = {*whole["project"]["dependencies"], *whole["project"]["optional-dependencies"]["cluster"]}
+    grouped = {one for group in whole["dependency-groups"].values() for one in group if isinstance(one, str)}
+    assert grouped == {one for one in needed if not one.startswith("tantivy")}
