@@ -1,5 +1,6 @@
 """What the collection covers: its sources, their recordings and their hours."""
 
+import threading
 import time
 from dataclasses import dataclass
 
@@ -22,13 +23,18 @@ class CoverageCache:
         self._store = store
         self._sources: list[Covered] = []
         self._stale_at = 0.0
+        self._counting = threading.Lock()
 
     def sources(self) -> list[Covered]:
-        """Those with something to search, the one with most hours first."""
-        if not self._sources or time.monotonic() >= self._stale_at:
-            started = time.monotonic()
-            self._sources = self._count()
-            self._stale_at = started + min(300, _KEPT_FOR * (time.monotonic() - started))
+        """Those with something to search, the one with most hours first. While one caller counts, others get the last."""
+        if self._counting.acquire(blocking=not self._sources):
+            try:
+                if not self._sources or time.monotonic() >= self._stale_at:
+                    started = time.monotonic()
+                    self._sources = self._count()
+                    self._stale_at = started + min(300, _KEPT_FOR * (time.monotonic() - started))
+            finally:
+                self._counting.release()
         return self._sources
 
     def _count(self) -> list[Covered]:
