@@ -65,8 +65,9 @@ def closeness(typed: str, said: str) -> float:
         return 1.0
     if not (_is_word(typed) and _is_word(said)):
         return 0.0
-    (typed_nouns, typed_verbs), (said_nouns, said_verbs) = _analyses(typed), _analyses(said)
-    close = max(_as_nouns(typed_nouns, said_nouns), _as_verbs(typed_verbs, said_verbs))
+    close, typed_verbs = _as_nouns(_nouns(typed), _nouns(said)), _verbs(typed)
+    if typed_verbs and close < _SAME_ROOT:  # reading a word as a verb takes longest
+        close = max(close, _as_verbs(typed_verbs, _verbs(said)))
     if not close:
         return 0.0
     shared = _longest_shared_run(typed.translate(_ROWS), said.translate(_ROWS))
@@ -83,9 +84,13 @@ def _is_word(key: str) -> bool:
 
 
 @lru_cache(1 << 14)
-def _analyses(key: str) -> tuple[list[Noun], list[Verb]]:
-    sound = romanise(key)
-    return nouns.analyse(sound), verbs.analyse(sound)
+def _nouns(key: str) -> list[Noun]:
+    return nouns.analyse(romanise(key))
+
+
+@lru_cache(1 << 14)
+def _verbs(key: str) -> list[Verb]:
+    return verbs.analyse(romanise(key))
 
 
 def _family(noun_stem: str) -> str:
