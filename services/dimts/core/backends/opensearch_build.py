@@ -3,14 +3,16 @@
 Each index has an alias of its own, which writers use, so that a write meant for one build never lands in another.
 """
 
+import time
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
+from typing import TypeVar
 
 from dimts.core.backends import opensearch_schema as schema
 from dimts.core.backends import opensearch_vocabulary as vocabulary
-from dimts.core.backends.opensearch_client import LONG_SECONDS, WRITE_SECONDS, Change, Client, Json
+from dimts.core.backends.opensearch_client import LONG_SECONDS, WRITE_SECONDS, Change, Client, Json, MissingIndexError
 from dimts.core.backends.opensearch_schema import PARTS, PASSAGES, RECORDINGS, VOCABULARY
 from dimts.core.domain.errors import OutageError
 from dimts.core.search.index import Entry
@@ -20,10 +22,13 @@ BUILDS = "build."
 COMMIT = "last commit"  # a document in the vocabulary; no word has a space
 
 _ENTRIES_A_BATCH, _WORDS_A_BATCH, _SENDERS = 16, 5000, 2
-_TALLIED_TOKENS = 3_000_000  # about 500 MB
+_TALLIED_TOKENS = 1_000_000  # bounds the memory of a rebuild
+_PAUSES = (1, 2, 4, 8, 15)  # so that a hiccup does not undo hours of work
 _DEEPEST_PAGE = 100_000_000
 
 Refusals = dict[str, str]  # recording id: why
+_Batch = TypeVar("_Batch")
+_Result = TypeVar("_Result")
 
 
 class Build:
@@ -57,7 +62,7 @@ class Build:
         refused = self._add(tallied)
         gone = [*(one for one in dropped_ids if one not in ids), *refused]
         self._client.bulk(self._aliases[RECORDINGS], [Change("delete", {"_id": one}) for one in gone])
-        self._client.refresh(*self._aliases.values(), seconds=WRITE_SECONDS)
+        self._client.refresh(*self._aliases.values())
         kept = [schema.edition(entry) for entry in entries if entry.recording.id not in refused]
         stale = {"bool": {"filter": schema.among("id", ids + gone), "must_not": schema.among("edition", kept)}}
         path = f"{self._aliases[PASSAGES]}/_delete_by_query"
@@ -73,11 +78,11 @@ class Build:
             while batch := [(entry, tally.add(entry)) for entry in islice(source, _ENTRIES_A_BATCH)]:
                 if len(sent) >= _SENDERS:
                     sent[-_SENDERS].result()
-                sent.append(senders.submit(self._add, batch))
+                sent.append(senders.submit(_patiently, self._add, batch))
                 if len(tally) > _TALLIED_TOKENS:
-                    self._add_words(tally.changes(are_first=is_first))
+                    self._add_all_words(tally.changes(are_first=is_first))
                     tally, is_first = vocabulary.Tally(), False
-            self._add_words(tally.changes(are_first=is_first))
+            self._add_all_words(tally.changes(are_first=is_first))
         return {one: why for sending in sent for one, why in sending.result().items()}
 
     def _add(self, tallied: Sequence[tuple[Entry, list[str]]]) -> Refusals:
@@ -91,12 +96,14 @@ class Build:
             refused |= {e.recording.id: one.refusal for (e, _), one in zip(owned, outcomes, strict=True) if one.refusal}
         return refused
 
-    def _add_words(self, changes: Iterable[Change]) -> None:
-        source = iter(changes)
-        while batch := list(islice(source, _WORDS_A_BATCH)):
-            for outcome in self._client.bulk(self._aliases[VOCABULARY], batch):
-                if not outcome.is_done:
-                    raise OutageError(outcome.refusal or "too many indexers are writing the vocabulary at once")
+    def _add_all_words(self, changes: Iterator[Change]) -> None:
+        while batch := list(islice(changes, _WORDS_A_BATCH)):
+            _patiently(self._add_words, batch)
+
+    def _add_words(self, changes: Sequence[Change]) -> None:
+        for outcome in self._client.bulk(self._aliases[VOCABULARY], changes):
+            if not outcome.is_done:
+                raise OutageError(outcome.refusal or "too many indexers are writing the vocabulary at once")
 
     def _counted(self, ids: Sequence[str]) -> set[str]:
         body = {"query": schema.among("id", ids), "size": len(ids), "docvalue_fields": ["tallied"]}
@@ -107,3 +114,14 @@ class Build:
         """Which is how readers know to look again."""
         commit: Json = {"format": FORMAT, "analyser": analyser, "id": uuid.uuid4().hex}
         self._add_words([Change("index", {"_id": COMMIT}, {"commit": commit})])
+
+
+def _patiently(send: Callable[[_Batch], _Result], batch: _Batch) -> _Result:
+    for pause in _PAUSES:
+        try:
+            return send(batch)
+        except MissingIndexError:
+            raise
+        except OutageError:
+            time.sleep(pause)
+    return send(batch)

@@ -146,7 +146,7 @@ class Client:
                 time.sleep(pause)
         return [outcomes[number] for number in range(len(changes))]
 
-    def refresh(self, *indexes: str, seconds: float = READ_SECONDS) -> None:
+    def refresh(self, *indexes: str, seconds: float = WRITE_SECONDS) -> None:
         """Let searches see every write that has returned. With nothing new, it costs only the round trip."""
         shards = self.call("POST", f"{','.join(indexes)}/_refresh", seconds=seconds)["_shards"]
         if shards["failed"] or not shards["successful"]:

@@ -140,7 +140,7 @@ class OpenSearchSnapshot:
     def passages(self, grams: Sequence[str] | None, where: Filter, limit: int) -> _Candidates:
         query = {"match_all": {}} if grams is None else any_of({"term": {"grams": gram}} for gram in grams)
         hits = self._hits(PASSAGES, {**_reading(filtered(query, where), "rows"), "size": limit})
-        return _Candidates.of(msgspec.convert([hit["rows"][0] for hit in hits], list[bytes]))
+        return _Candidates.of([_binary(hit["rows"]) for hit in hits])
 
     def sheets(self, recording_ids: Sequence[str]) -> dict[str, Sheet]:
         if unseen := [one for one in recording_ids if one not in self._editions]:
@@ -154,7 +154,7 @@ class OpenSearchSnapshot:
             for hit in self._hits(
                 RECORDINGS, {**_reading(among("edition", some), "edition", "sheet"), "size": len(some)}
             ):
-                data[hit["edition"][0]] = sheet = msgspec.convert(hit["sheet"][0], bytes)
+                data[hit["edition"][0]] = sheet = _binary(hit["sheet"])
                 self._cache.put(hit["edition"][0], sheet)
         sheets = {one: Sheet(found) for one, edition in editions.items() if (found := data[edition])}
         return {one: sheet for one, sheet in sheets.items() if sheet.word_count}
@@ -192,3 +192,8 @@ class OpenSearchSnapshot:
 
 def _reading(query: Json, *fields: str) -> Json:
     return {"query": query, "docvalue_fields": fields, "stored_fields": "_none_", "track_total_hits": False}
+
+
+def _binary(values: list[str]) -> bytes:
+    """The server leaves the padding out of its base64. msgspec reads it in half the standard library's time."""
+    return msgspec.convert(values[0] + "=" * (-len(values[0]) % 4), bytes)
