@@ -28,7 +28,7 @@ def transcribed(argument: str, copies: int) -> tuple[list[Clip], int]:
     if own := re.fullmatch(r"(.+)=([1-9]\d*)", argument):
         argument, copies = own[1], int(own[2])
     clips = read_manifest(Path(argument))
-    usable = [clip for clip in clips if _is_spelled_out(clip.transcript)]
+    usable = [clip for clip in clips if is_spelled_out(clip.transcript)]
     if left_out := len(clips) - len(usable):
         log.info("%s: left out %d clips with no words, or with digits, Latin or abbreviations", argument, left_out)
     return usable, copies
@@ -36,13 +36,13 @@ def transcribed(argument: str, copies: int) -> tuple[list[Clip], int]:
 
 def synthetic(sentences: Path, work: Path) -> list[Clip]:
     lines = read_text(sentences).splitlines()
-    return spoken_clips(list(filter(_is_spelled_out, lines)), work / "synthetic", np.random.default_rng(0))
+    return spoken_clips(list(filter(is_spelled_out, lines)), work / "synthetic", np.random.default_rng(0))
 
 
 def taught(teacher: str, recordings: Iterable[Path], work: Path, most_hours: float, threads: int) -> list[Clip]:
     clips = taught_clips(Recogniser(open_engine(teacher, threads), threads), recordings, work / "taught", most_hours)
     log.info("the teacher was sure of %d stretches", len(clips))
-    return [clip for clip in clips if _is_spelled_out(clip.transcript)]
+    return [clip for clip in clips if is_spelled_out(clip.transcript)]
 
 
 def listed(manifests: Iterable[Path]) -> list[Path]:
@@ -57,6 +57,6 @@ def collected(store: Store) -> Iterator[Path]:
                 yield path
 
 
-def _is_spelled_out(text: str) -> bool:
+def is_spelled_out(text: str) -> bool:
     """False where digits, Latin letters or an abbreviation hide what the speaker really said."""
     return bool(pronounce_words(text)) and not _READING_UNKNOWN.search(text)
