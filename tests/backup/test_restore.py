@@ -87,6 +87,17 @@ def test_a_damaged_copy_is_named_and_the_rest_comes_back(laptop, lost):
     assert (report.damaged, report.recordings.total()) == ([keys.recording(NEWS)], 2)
 
 
+def test_a_recording_whose_files_are_partly_lost_keeps_the_rest(laptop, lost):
+    archive = exported(laptop.store)
+    for key in (keys.transcript, keys.spans):
+        laptop.store.blobs.delete(key(NEWS))
+    restore((restored := lost("laptop")).store)
+    assert restored.store.find(Recording, NEWS).state == State.SEARCHABLE  # a refusal would delete its audio
+    imported(restored.store, archive)
+    restored.settle()
+    assert len(restored.titles("በአዲስ አበባ ከተማ")) == 1
+
+
 def test_nothing_is_added_to_a_lost_catalog(laptop, lost):
     with pytest.raises(InvalidError, match="dimts restore"):
         add_source(lost("laptop").store, STATION, CrawlOptions())

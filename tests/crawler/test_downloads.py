@@ -146,9 +146,10 @@ def test_a_backlog_waits_for_recognition_but_fresh_audio_does_not(store, site):
     assert status.backlog(store).files == 1
 
 
-def test_nothing_is_downloaded_while_the_disk_is_low(store, site):
+def test_nothing_is_downloaded_while_the_disk_is_low(store, site, caplog):
     site["/"] = links("/a.mp3", "/next")
     assert not crawl(store, site.url, limits={"free_disk_bytes": 10**18}, until=lambda: "/next" in site.paths)
+    assert "No audio is taken in while less than" in caplog.text
     assert crawl(store, site.url)
 
 

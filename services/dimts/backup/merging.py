@@ -83,5 +83,6 @@ def _resumed(record: Recording, has: Callable[[Callable[[str], str]], bool]) -> 
         return waiting.queued(Stage.TRANSCRIBE)
     if has(keys.download):
         return waiting.queued(Stage.DETECT)
-    unheard = replace(record, state=State.REFUSED, reason=NO_AUDIO, awaits_audio=True)
-    return (record if is_heard else unheard).queued(Stage.INDEX)
+    if record.state in HEARD:  # without a transcript it fails there, in sight, where a refusal would delete the rest
+        return record.queued(Stage.INDEX)
+    return replace(record, state=State.REFUSED, reason=NO_AUDIO, awaits_audio=True).queued(Stage.INDEX)

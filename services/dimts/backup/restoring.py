@@ -1,7 +1,7 @@
 """Rebuilds a lost catalog from the copies among the blobs. Running it again, or on a sound catalog, changes nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -27,7 +27,7 @@ class Restored:
     damaged: list[str] = field(default_factory=list)  # the keys of copies that cannot be read
 
 
-def restore(store: Store, counted: Callable[[int], None] = lambda _: None) -> Restored:
+def restore(store: Store) -> Restored:
     """Every recording is left waiting for the indexer, or for the stage that it had reached."""
     report = Restored()
     for key in _copies(store, Key, report):
@@ -36,9 +36,7 @@ def restore(store: Store, counted: Callable[[int], None] = lambda _: None) -> Re
         store.submit(ban)
     sources = {source.id: source for source in _copies(store, Source, report)}
     merged = in_parallel(partial(_restore_recording, store, sources), _copies(store, Recording, report))
-    for number, recording in enumerate(merged, 1):
-        report.recordings.update([recording.state] if recording else [])
-        counted(number)
+    report.recordings.update(recording.state for recording in merged if recording)
     for source in sources.values():  # last, or a running crawler would fetch what was removed
         report.sources += store.submit(source)
         seed_if_needed(store, source)

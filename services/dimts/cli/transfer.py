@@ -144,10 +144,13 @@ def _finish(backends: "Backends") -> None:
     from dimts.cli.accounts import counted, note
     from dimts.cli.repair import index_here
     from dimts.core.admin import status
+    from dimts.core.domain.record import Stage
     from dimts.indexer.handler import renew_if_outdated
 
     with closing(backends.open_index()) as index:
         renew_if_outdated(backends.store, index)
+    if waiting := status.backlog(backends.store).recordings[Stage.INDEX]:
+        note(f"Bringing the index up to date for {counted(waiting, 'recording')}.")
     index_here(backends, {})  # on a cluster too, whose services may not have been started yet
     overview = status.overview(backends.store, examples=0)
     note(f"The collection has {counted(overview.searchable, 'searchable recording')}.")

@@ -1,5 +1,7 @@
 """Turns fetched audio into recordings, and keeps what is said about them up to date."""
 
+import logging
+import math
 import shutil
 import time
 from pathlib import Path
@@ -21,6 +23,9 @@ from dimts.core.domain.source import Ban, Source, short_id
 from dimts.core.domain.store import Store
 from dimts.crawler.limits import Limits
 
+log = logging.getLogger(__name__)
+
+_WARNING_SECONDS = 600
 _FRESH_SECONDS = 2 * 24 * 3600
 _BANNED_SECONDS = 7 * 24 * 3600  # until the crawler looks whether the ban still stands
 
@@ -33,9 +38,14 @@ class Gate:
         self._limits = limits
         self._counted_at = 0.0
         self._is_behind = False
+        self._warned_at = -math.inf
 
     def disk_is_low(self) -> bool:
-        return shutil.disk_usage(self._store.scratch).free < self._limits.free_disk_bytes
+        is_low = shutil.disk_usage(self._store.scratch).free < self._limits.free_disk_bytes
+        if is_low and time.monotonic() > self._warned_at + _WARNING_SECONDS:
+            self._warned_at = time.monotonic()
+            log.warning("No audio is taken in while %s, at %s", self._why_low(), self._store.scratch.parent)
+        return is_low
 
     def why_closed(self) -> str:
         if time.monotonic() > self._counted_at + 1:
@@ -44,8 +54,11 @@ class Gate:
             waiting = sum(sum(self._store.recordings.count(where, by="stage").values()) for where in wheres)
             self._is_behind = waiting >= self._limits.backlog
         if self.disk_is_low():
-            return f"less than {self._limits.free_disk_bytes / 1e9:g} GB of disk is free"
+            return self._why_low()
         return "recognition is far behind" if self._is_behind else ""
+
+    def _why_low(self) -> str:
+        return f"less than {self._limits.free_disk_bytes / 1e9:g} GB of disk is free"
 
 
 def take_download(store: Store, address: Address, source: Source, file: Path) -> Address:

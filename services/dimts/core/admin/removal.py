@@ -7,7 +7,6 @@ from functools import partial
 from msgspec.structs import replace
 
 from dimts.core.admin.lookup import (
-    ban_on,
     find_recording,
     is_web,
     is_within,
@@ -45,9 +44,8 @@ def remove(store: Store, name: str, reason: str = "") -> int:
     scope = scope_named(location := named.location if named else locate(name))
     sources = {source.id for source in store.every(Source, {}) if is_within(source.location, scope)}
     ban = Ban(id=short_id(scope), scope=scope, reason=reason, source_ids=tuple(sources))
-    texts = [
-        key for key, url in in_parallel(partial(_page_of, store), _texts_near(store, location)) if ban_on(url, [ban])
-    ]
+    stored = in_parallel(partial(_page_of, store), _texts_near(store, location))
+    texts = [key for key, url in stored if is_within(url, scope)]
     was_visited = (one.outcome != Outcome.NEW and is_within(one.url, scope) for one in _addresses_near(store, location))
     if not (sources or texts or any(was_visited) or any(is_banned(one, ban) for one in store.every(Recording, {}))):
         raise NotFoundError(f"nothing in the collection comes from {name}")
