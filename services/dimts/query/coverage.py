@@ -26,7 +26,7 @@ class CoverageCache:
         self._counting = threading.Lock()
 
     def sources(self) -> list[Covered]:
-        """Those with something to search, the one with most hours first. While one caller counts, others get the last."""
+        """Those with something to search, most hours first. While one caller counts, the others get the last count."""
         if self._counting.acquire(blocking=not self._sources):
             try:
                 if not self._sources or time.monotonic() >= self._stale_at:
