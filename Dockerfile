@@ -20,7 +20,7 @@ FROM ${BASE} AS runtime
 LABEL org.opencontainers.image.title=dimts org.opencontainers.image.licenses=Apache-2.0
 RUN useradd --uid 10001 --user-group --home-dir /scratch dimts && install -d -o dimts -g dimts /scratch
 ENV PATH=/app/bin:/opt/libraries/bin:$PATH PYTHONPATH=/app PYTHONUNBUFFERED=1
-ENV HOME=/scratch DIMTS_SCRATCH=/scratch
+ENV HOME=/scratch TMPDIR=/scratch DIMTS_SCRATCH=/scratch
 USER 10001:10001
 WORKDIR /scratch
 VOLUME /scratch

@@ -66,7 +66,7 @@ asr:
     requests: {cpu: 2, memory: 1536Mi}
     limits: {cpu: 2, memory: 2Gi}
   autoscaling: {maxReplicas: 8, lagPerReplica: 10}
-  model: ""  # as --model. Default: the one that the collection remembers
+  model: ""  # as --model. Default: the bundled one, whatever the collection remembers
   modelClaim: ""  # a PersistentVolumeClaim that holds a model's folder, in place of `model`
   kaldi:
     enabled: false  # needs modelClaim. Its image holds code under the AGPL

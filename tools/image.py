@@ -20,7 +20,14 @@ TARGETS = {
 }
 
 
-def install_libraries(target: str, folder: Path) -> None:
+def install(what: str, folder: Path) -> None:
+    if what == "dimts":
+        _install_dimts(folder)
+    else:
+        _install_libraries(what, folder)
+
+
+def _install_libraries(target: str, folder: Path) -> None:
     """Makes `folder` a virtual environment."""
     groups, extra = TARGETS[target]
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
@@ -29,7 +36,7 @@ def install_libraries(target: str, folder: Path) -> None:
     _uv("pip", "install", "--python", folder, "--constraints", "requirements.txt", *wanted)
 
 
-def install_dimts(folder: Path) -> None:
+def _install_dimts(folder: Path) -> None:
     """Fills code/ and models/, which an image lays over each other, so that new code ships no models again."""
     code, models = folder / "code", folder / "models/dimts/bundled"
     _uv("pip", "install", "--no-deps", "--reinstall", "--target", code, ROOT)
@@ -49,7 +56,4 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["dimts", *TARGETS], help="dimts itself, or a target's libraries")
     parser.add_argument("folder", type=Path)
     given = parser.parse_args()
-    if given.what == "dimts":
-        install_dimts(given.folder.resolve())
-    else:
-        install_libraries(given.what, given.folder.resolve())
+    install(given.what, given.folder.resolve())

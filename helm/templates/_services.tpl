@@ -24,7 +24,7 @@ ports: [{name: clips, containerPort: 50053}]
 settings:
   ASR_HOST: {{ quote $.Values.listenOn }}
   ENGINE: {{ ternary "kaldi" "" .kaldi.enabled | quote }}
-  MODEL: {{ .modelClaim | empty | ternary .model "/model" | quote }}
+  MODEL: {{ .modelClaim | empty | ternary (.model | default "bundled") "/model" | quote }}
 {{- if .gpu.enabled }}
 values:
   resources: {{ toJson .gpu.resources }}
