@@ -5,11 +5,21 @@ import re
 import subprocess
 import sys
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from dimts.cli import place
+from dimts.cli.keys import keys
+from dimts.cli.lm import lm
 from dimts.cli.place import ClusterFlags, Place, keep_caches_in
+from dimts.cli.reindex import reindex
+from dimts.cli.repair import remove
+from dimts.cli.reprocess import reprocess
+from dimts.cli.serve import warn_of_bare_keys
+from dimts.cli.sources import sources
+from dimts.cli.status import status
 from dimts.core.domain.errors import InvalidError
 from support.command import dimts
 
@@ -45,6 +55,28 @@ def test_a_folder_and_a_cluster_together_are_an_error(tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.parametrize("command", [status, sources, keys, reprocess, partial(remove, ["https://radio.example/"])])
+def test_a_mistyped_folder_is_not_made(tmp_path, command):
+    with pytest.raises(InvalidError, match="there is no collection in"):
+        command(place=Place(tmp_path / "slip"))
+    assert not (tmp_path / "slip").exists()
+
+
+@pytest.mark.parametrize("command", [lm, reindex, reprocess])
+def test_a_command_that_cannot_reach_a_server_does_not_take_the_default_folder_instead(command, monkeypatch, tmp_path):
+    monkeypatch.setattr(place, "DEFAULT_DATA", tmp_path)
+    monkeypatch.setenv("DIMTS_SERVER", "127.0.0.1:50052")
+    with pytest.raises(InvalidError, match="DIMTS_SERVER"):
+        command()
+
+
+def test_an_operators_port_that_is_open_without_tls_is_warned_of(caplog):
+    warn_of_bare_keys("127.0.0.1", None)
+    assert not caplog.text
+    warn_of_bare_keys("0.0.0.0", None)
+    assert "in the clear" in caplog.text
+
+
 def test_settings_as_secrets_files_and_people_write_them_and_never_in_a_repr():
     logins = {"kafka_user": "me\n", "kafka_password": f"{SECRET}\r\n", "s3_access_key": "me", "s3_secret_key": SECRET}
     flags = ClusterFlags(**SERVERS | logins | {"kafka": "a:1, b:2\n", "opensearch": "https://search:9200/"})
@@ -61,10 +93,10 @@ def test_help_is_light_shows_the_clusters_flags_only_where_they_belong_and_no_se
     )
     variables = os.environ | {"DIMTS_KAFKA_PASSWORD": SECRET, "COLUMNS": "200"}
     shown = subprocess.run([sys.executable, "-c", program], env=variables, capture_output=True, check=True)
-    status, setup = shown.stdout.decode().split("=====")
-    assert "--kafka" not in status
-    assert "DIMTS_KAFKA_PASSWORD" in setup
-    assert SECRET not in status + setup
+    of_status, of_setup = shown.stdout.decode().split("=====")
+    assert "--kafka" not in of_status
+    assert "DIMTS_KAFKA_PASSWORD" in of_setup
+    assert SECRET not in of_status + of_setup
 
 
 def test_caches_go_to_the_scratch_folder_unless_they_are_placed_already(tmp_path, monkeypatch):

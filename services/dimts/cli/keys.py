@@ -44,7 +44,7 @@ def keys(
     if action != "list" and not name:
         raise InvalidError(f"say which key: dimts keys {action} {'NAME' if action == 'create' else 'ID'}")
     secret = ""
-    with place.open() as backends:
+    with place.open(existing=bool(place.data) and action != "create") as backends:
         store = backends.store
         if action == "create":
             key, secret = create_key(store, name, Role.OPERATOR if operator else Role.PARTNER, per_minute)

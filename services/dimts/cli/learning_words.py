@@ -34,7 +34,7 @@ def learn_words(paths: list[Path], flags: LmFlags, place: Place, *, as_json: boo
     terms = read_terms(flags.favour) if flags.favour else None
     with ExitStack() as stack:
         status = stack.enter_context(Console(stderr=True).status("Starting"))
-        store = None if flags.output and flags.skip_pages else stack.enter_context(place.open()).store
+        store = None if flags.output and flags.skip_pages else stack.enter_context(place.not_remote().open()).store
         if store and flags.reset:
             adopt(store.blobs, Adopted())
             outcome = _Outcome("The collection is back to the bundled language model, with no favoured terms.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from cyclopts import Group, Parameter, validators
 from platformdirs import user_cache_path, user_data_path
@@ -161,6 +161,12 @@ class Place:
         ),
     ] = None
     cluster: Annotated[ClusterFlags, Parameter(show=False)] = NO_CLUSTER
+
+    def not_remote(self) -> Self:
+        """For a command that has no --server. Whoever has set DIMTS_SERVER does not mean the default folder."""
+        if os.environ.get("DIMTS_SERVER") and not (self.data or self.cluster.given):
+            raise InvalidError("this does not work through DIMTS_SERVER: run it on the server, or name a --data folder")
+        return self
 
     @contextmanager
     def open(self, *, existing: bool = False) -> "Iterator[Backends]":

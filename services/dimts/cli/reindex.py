@@ -11,7 +11,11 @@ def reindex(*, place: Place = DEFAULT_PLACE) -> int:
     from dimts.cli.bars import progress_bars
     from dimts.indexer.rebuild import rebuild
 
-    with place.open(existing=True) as backends, closing(backends.open_index()) as index, progress_bars() as show:
+    with (
+        place.not_remote().open(existing=True) as backends,
+        closing(backends.open_index()) as index,
+        progress_bars() as show,
+    ):
         report = rebuild(backends.store, index, progress=lambda share: show("Indexing", share))
     for recording_id, reason in report.left_out.items():
         print(f"Left out {recording_id}: {reason}. `dimts reprocess` writes its transcript again.", file=sys.stderr)

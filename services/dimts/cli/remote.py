@@ -59,16 +59,17 @@ class LocalCollection:
 
 
 @contextmanager
-def operating(place: Place, remote: Remote) -> "Iterator[LocalCollection | RemoteCollection]":
+def operating(place: Place, remote: Remote, *, adding: bool = False) -> "Iterator[LocalCollection | RemoteCollection]":
     """Yields `admin`, and `admin(function, ...)` is `function(store, ...)` wherever the store is.
 
     `admin.store` and `admin.backends` are None for a remote one, whose own workers do what is queued.
+    Unless it is for `adding`, a --data folder that is not there is taken for a slip.
     """
     if remote.server:
         with reached(remote) as collection:
             yield collection
     else:
-        with place.open() as backends:
+        with place.open(existing=bool(place.data) and not adding) as backends:
             yield LocalCollection(backends)
 
 

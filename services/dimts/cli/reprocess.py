@@ -48,5 +48,5 @@ def reprocess(
             print(f"{recording.id} keeps its old transcript: {recording.failure}", file=sys.stderr)
         return 1 if left else 0
 
-    with place.open() as backends:
+    with place.not_remote().open(existing=bool(place.data)) as backends:
         return run_until_stopped(work(backends))

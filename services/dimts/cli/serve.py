@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from dimts.core.backends.opened import Backends
     from dimts.core.domain.store import Store
+    from dimts.core.runtime.api.tls import Tls
     from dimts.query.server import Query, QueryOptions
 
 log = logging.getLogger(__name__)
@@ -136,6 +137,7 @@ async def serving_everywhere(backends: "Backends", flags: ServeFlags) -> AsyncIt
     from dimts.query.server import serving_query
 
     options = flags.options()
+    warn_of_bare_keys(flags.operator_host, options.tls)
 
     async def over_grpc(service: Service, host: str, port: int | None, default_port: int, flag: str) -> str:
         """A port that nobody asked for is not worth refusing to start."""
@@ -174,6 +176,13 @@ async def _monitored(stack: AsyncExitStack, store: "Store", query: "Query", host
     query.warming.add_done_callback(lambda _: health.started.set())
     stack.callback(asyncio.create_task(Census(store).keep_counting()).cancel)
     return f"http://{host_and_port(host, port)}/metrics"
+
+
+def warn_of_bare_keys(operator_host: str, tls: "Tls | None") -> None:
+    from dimts.core.runtime.api.client import is_this_machine
+
+    if not (tls or is_this_machine(operator_host)):
+        log.warning("The operator's API has no --tls-certificate, so its keys cross the network in the clear.")
 
 
 def _origin(address: str, flag: str) -> str:

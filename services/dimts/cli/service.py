@@ -12,7 +12,7 @@ from cyclopts import App, Group, Parameter, validators
 
 from dimts.cli.options import Engine, LogFormat, LogLevel, Model, Port, chosen
 from dimts.cli.place import NO_CLUSTER, ClusterFlags, keep_caches_in
-from dimts.cli.serve import DEFAULT_GRPC_PORT, DEFAULT_OPERATOR_PORT, QueryFlags
+from dimts.cli.serve import DEFAULT_GRPC_PORT, DEFAULT_OPERATOR_PORT, QueryFlags, warn_of_bare_keys
 from dimts.core.domain.errors import DimtsError, InvalidError
 from dimts.core.runtime.cores import available_cores
 
@@ -90,6 +90,7 @@ def crawler(
         from dimts.crawler.api.service import operator_service
         from dimts.crawler.handler import Crawler
 
+        warn_of_bare_keys(operator_host, tls)
         where = GrpcOptions(operator_host, operator_port, tls, stopping=running.stopping)
         await running.stack.enter_async_context(serving_grpc(operator_service(backends.store), where))
         running.in_background(Census(backends.store).keep_counting())

@@ -41,16 +41,15 @@ def sources(
         from dimts.cli.sending import send_sources
 
         return send_sources(remote, list(source), flags.options())
-    with operating(place, remote) as admin:
+    with operating(place, remote, adding=action == "add") as admin:
         if action == "add" and admin.backends:
             from dimts.cli.adding import Job
 
             job = Job(admin.backends)
             for location in job.checked(list(source), flags.options()):
                 if job.add(location, flags.options()):
-                    note(
-                        f"Added {public(location)}; {'the cluster' if admin.backends.is_cluster else '`dimts run`'} works on it."
-                    )
+                    who = "the cluster" if admin.backends.is_cluster else "`dimts run`"
+                    note(f"Added {public(location)}; {who} works on it.")
             return job.exit_status
         for name in source:
             if action == "remove":

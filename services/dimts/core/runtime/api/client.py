@@ -36,7 +36,7 @@ class Endpoint:
     def channel(self, authority: Path | None) -> grpc.Channel:
         """A key travels without TLS only to this machine, or when the address says http://."""
         options = [("grpc.max_receive_message_length", -1)]
-        if is_here := _is_this_machine(self.host):
+        if is_here := is_this_machine(self.host):
             options.append(("grpc.enable_http_proxy", 0))
         if self.scheme == "http" or (not self.scheme and not authority and is_here):
             return grpc.insecure_channel(str(self), options)
@@ -66,7 +66,7 @@ def bearing(key: str) -> list[tuple[str, str]]:
     return [("authorization", f"Bearer {key.strip()}")] if re.fullmatch(r"[!-~]+", key.strip()) else []
 
 
-def _is_this_machine(host: str) -> bool:
+def is_this_machine(host: str) -> bool:
     with suppress(ValueError):
         return ip_address(host).is_loopback
     return host == "localhost"
