@@ -44,11 +44,8 @@ def delete_topics(kafka):
 
 
 def empty_topics(kafka):
-    everything = {
-        TopicPartition(topic, n): RecordsToDelete(-1)
-        for topic in kafka_client.topics(kafka)
-        for n in range(kafka.partitions)
-    }
+    partitions = (TopicPartition(topic, n) for topic in kafka_client.topics(kafka) for n in range(kafka.partitions))
+    everything = dict.fromkeys(partitions, RecordsToDelete(-1))
     as_admin(kafka, lambda admin: admin.delete_records(everything))
 
 

@@ -26,7 +26,7 @@ _PORTS = (
 
 
 class Servers:
-    """They keep their data, logs and ports.json in `folder`. `fast` gives OpenSearch a real server's JVM, to measure it."""
+    """Their data, logs and ports.json lie in `folder`. `fast` gives OpenSearch a real server's JVM, to measure it."""
 
     def __init__(self, folder: Path, *, fast: bool = False) -> None:
         folder.mkdir(parents=True, exist_ok=True)

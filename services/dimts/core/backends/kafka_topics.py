@@ -65,7 +65,7 @@ async def _admin(settings: KafkaSettings, seconds: float) -> AsyncIterator[AIOKa
 async def _cause(settings: KafkaSettings) -> DimtsError:
     """A client says only that no server would do, whatever the reason, so this asks one of them itself."""
     host, port, _ = collect_hosts(settings.servers, randomize=False)[0]
-    hint = ""
+    hint = "; if it is up, check whether it expects TLS or a password"
     try:
         (await create_conn(host, port, request_timeout_ms=5000, **security(settings))).close()
     except ssl.SSLCertVerificationError as error:
@@ -75,7 +75,7 @@ async def _cause(settings: KafkaSettings) -> DimtsError:
     except (errors.UnsupportedSaslMechanismError, errors.IllegalSaslStateError):
         return InvalidError(f"Kafka does not offer sign-in by {settings.mechanism} ({settings.servers})")
     except (ConnectionRefusedError, TimeoutError):
-        pass
+        hint = ""
     except _FAILURES:
-        hint = "; if it is up, check whether it expects TLS or a password"
+        pass
     return OutageError(f"Kafka does not answer ({settings.servers}){hint}")

@@ -13,16 +13,16 @@ from obstore.store import S3Store
 
 from dimts.core.backends.settings import S3Settings
 from dimts.core.domain import keys
-from dimts.core.domain.errors import InvalidError, NotFoundError, OutageError
+from dimts.core.domain.errors import InvalidError, NotFoundError, OutageError, TransientError
 
 _PARTS_AT_ONCE = 4  # of 5 MB each
-_MISSING_BUCKET = "NoSuchBucket"
-_WRONG_SETTINGS = {
-    _MISSING_BUCKET: "the bucket does not exist",
-    "InvalidAccessKeyId": "it does not know the access key",
-    "SignatureDoesNotMatch": "the secret key is wrong",
-    "AccessDenied": "these keys may not do that",
-    "AuthorizationHeaderMalformed": "the bucket is in another region",
+_WAITED_OUT = ("401", "403", "408", "429")
+_WRONG_SETTINGS = {  # obstore tells these apart only in its messages
+    "<Code>NoSuchBucket": "the bucket does not exist",
+    "<Code>InvalidAccessKeyId": "it does not know the access key",
+    "<Code>SignatureDoesNotMatch": "the secret key is wrong",
+    "<Code>AccessDenied": "these keys may not do that",
+    "<Code>AuthorizationHeaderMalformed": "the bucket is in another region",
     "redirect without LOCATION": "the bucket is in another region",
     "InvalidCertificate": "its certificate is not trusted",
 }
@@ -106,7 +106,7 @@ class S3Blobs:
         """Other reasons may reach the public, so only a check's says where the server is."""
         try:
             yield
-        except OutageError as error:
+        except TransientError as error:
             kind = InvalidError if isinstance(error, _SettingError) else OutageError
             raise kind(f"{error} ({self._place})") from error
 
@@ -140,12 +140,14 @@ def _translated(key: str) -> Iterator[None]:
     try:
         yield
     except (BaseError, OSError) as error:
-        told = str(error).replace(key, "") if key else str(error)
+        told = str(error)
         if reason := next((reason for sign, reason in _WRONG_SETTINGS.items() if sign in told), None):
             raise _SettingError(f"cannot use S3: {reason}") from error
         if isinstance(error, FileNotFoundError):
             raise NotFoundError(f"{key} is not stored") from error
         if isinstance(error, OSError) and error.strerror:
             raise OutageError(f"cannot use {key}: {error.strerror}") from error
-        status = re.search(r"status(?: code)?:? (\d{3})", told)
-        raise OutageError(f"S3 answers with status {status[1]}" if status else "S3 does not answer") from error
+        if not (status := re.search(r"status(?: code)?:? (\d{3})", told)):
+            raise OutageError("S3 does not answer") from error
+        is_this_blobs = status[1].startswith("4") and status[1] not in _WAITED_OUT and "ExpiredToken" not in told
+        raise (TransientError if is_this_blobs else OutageError)(f"S3 answers with status {status[1]}") from error
