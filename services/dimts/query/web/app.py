@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import lru_cache
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -10,6 +11,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 
 from dimts.core.domain.errors import InvalidError, NotFoundError, TransientError
+from dimts.core.domain.recording import Recording
 from dimts.core.domain.store import Store
 from dimts.query.api.visible import RemovedError
 from dimts.query.coverage import CoverageCache
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 # Search results have no end, so other search engines are kept to the recordings' own pages.
 _ROBOTS = "User-agent: *\nDisallow: /?\nDisallow: /mentions\nDisallow: /results.csv\nDisallow: /v1/\n"
 _ROBOTS += "\nUser-agent: TelegramBot\nAllow: /\n"
+_KEYWORDS = 8
 
 _PAGES: dict[str, Callable[[Visit], Response]] = {
     "/": search_pages.search,
@@ -48,7 +51,12 @@ _STATUSES: dict[type[Exception], int] = {
 
 def routes(searcher: Searcher, store: Store, *, clip_seconds: int = 0) -> list[BaseRoute]:
     """They answer every path, so they go last. With `clip_seconds`, nothing longer is played."""
-    site = Site(store, searcher, CoverageCache(store), clip_seconds)
+
+    @lru_cache(1024)  # they cost more than all the rest of a page; a new transcript comes with a changed record
+    def keywords(recording: Recording) -> list[str]:
+        return searcher.keywords(recording.id, _KEYWORDS)
+
+    site = Site(store, searcher, CoverageCache(store), keywords, clip_seconds)
 
     def endpoint(page: Callable[[Visit], Response]) -> Callable[[Request], Response]:
         return lambda request: page(Visit(site, request))

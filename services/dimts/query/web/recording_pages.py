@@ -23,7 +23,6 @@ from dimts.query.web.paragraphs import paragraphs, quotation
 from dimts.query.web.visit import Visit
 from dimts.query.web.webm import read_pieces
 
-_KEYWORDS = 8
 _FILES = {"txt": (write_text, "text/plain"), "srt": (write_srt, "application/x-subrip"), "vtt": (write_vtt, "text/vtt")}
 
 
@@ -51,7 +50,7 @@ def recording(visit: Visit) -> Response:
         paragraphs=list(paragraphs(transcript.words, matches)),
         moment=None if at_ms is None else _moment(visit, found, transcript, at_ms),
         opening=quotation(transcript.words, 0),
-        keywords=visit.site.searcher.keywords(found.id, _KEYWORDS),
+        keywords=visit.site.keywords(found),
     )
 
 

@@ -48,7 +48,7 @@ def _home(visit: Visit, form: SearchForm) -> Response:
     if not newest:
         states = table.count({"dead": False}, by="state")
         return visit.page("empty.html", waiting=int(states.get(State.FOUND, 0) + states.get(State.TRANSCRIBED, 0)))
-    examples = site.searcher.keywords(newest[0].id, _EXAMPLES)
+    examples = site.keywords(newest[0])[:_EXAMPLES]
     return visit.page("home.html", form=form, newest=newest, sources=site.coverage.sources(), examples=examples)
 
 

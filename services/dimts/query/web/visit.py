@@ -1,6 +1,7 @@
 """One request for a page: who asks in which language, and the safe way to answer."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -59,6 +60,7 @@ class Site:
     store: Store
     searcher: Searcher
     coverage: CoverageCache
+    keywords: Callable[[Recording], list[str]]
     clip_seconds: int  # the longest that may be played; 0 allows whole recordings
 
 
