@@ -190,3 +190,10 @@ def test_a_malformed_message_is_listed_until_everything_is_retried(store):
     ]
     repair.retry(store)
     assert not status.overview(store).failed.count
+
+
+def test_status_says_why_recordings_wait(store):
+    for name, failure in {"a": "the disk is full", "b": "the disk is full", "c": ""}.items():
+        store.submit(replace(Recording(id=name).queued(Stage.TRANSCRIBE), failure=failure))
+    (held,) = status.overview(store).postponed.examples
+    assert (held.location, held.reason) == ("recordings waiting to be transcribed", "the disk is full")

@@ -16,7 +16,6 @@ from dimts.backup import layout
 from dimts.backup.archive import ArchiveWriter
 from dimts.core.domain import keys
 from dimts.core.domain.address import Address, Episode, Lane, Outcome, Role
-from dimts.core.domain.copies import check_catalog
 from dimts.core.domain.errors import NotFoundError
 from dimts.core.domain.host import Host
 from dimts.core.domain.parallel import in_parallel
@@ -34,7 +33,6 @@ _VISIT_SECONDS = 300  # from the start of a page's visit until scans show what i
 
 def export(store: Store, stream: IO[bytes], progress: Progress = lambda _: None) -> Counter[State]:
     """Returns how many recordings it wrote. The order lets an import that stops anywhere leave a sound collection."""
-    check_catalog(store)
     archive, started_at = ArchiveWriter(stream), time.time()
     for kind in (Key, Ban, Source):
         _add_records(archive, store.every(kind, {}))

@@ -20,6 +20,8 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
         else:
             with path.expanduser().open("rb") as file:
                 yield file
+    except UnreadableError as error:
+        raise InvalidError(f"cannot import {path}: {error}") from error
     except OSError as error:
         raise InvalidError(f"cannot import {path}: {error.strerror}") from error
 

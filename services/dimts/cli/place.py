@@ -171,6 +171,15 @@ class Place:
     @contextmanager
     def open(self, *, existing: bool = False) -> "Iterator[Backends]":
         """With `existing`, a data folder that is not there is an error. Otherwise it is made."""
+        from dimts.core.domain.copies import check_catalog
+
+        with self.open_as_it_is(existing=existing) as backends:
+            check_catalog(backends.store)
+            yield backends
+
+    @contextmanager
+    def open_as_it_is(self, *, existing: bool) -> "Iterator[Backends]":
+        """Even if its catalog is lost."""
         if given := self.cluster.given:
             if self.data:
                 raise InvalidError(f"--data names a folder and {_variable(given[0])} a cluster; leave one of them out")

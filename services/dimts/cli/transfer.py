@@ -9,19 +9,17 @@ from cyclopts import Parameter
 
 from dimts.cli.place import DEFAULT_PLACE, Place
 from dimts.cli.setup import set_up
-from dimts.core.domain.errors import InvalidError, OutageError, UnreadableError
+from dimts.core.domain.errors import OutageError, UnreadableError
 
 if TYPE_CHECKING:
-    from dimts.backup.archive import Member
+    from dimts.backup.archive import ArchiveReader, Member
     from dimts.backup.importing import Imported
     from dimts.core.backends.opened import Backends
 
 Archive = Annotated[Path, Parameter(allow_leading_hyphen=True)]
-# With DIMTS_SERVER set, the operator means that installation, and must not get this machine's collection instead.
-Server = Annotated[str, Parameter(show=False)]
 
 
-def export(archive: Archive, /, *, place: Place = DEFAULT_PLACE, server: Server = "") -> None:
+def export(archive: Archive, /, *, place: Place = DEFAULT_PLACE) -> None:
     """Write the whole collection as one archive, to move it or as a backup. Its services may go on running.
 
     Parameters
@@ -35,17 +33,14 @@ def export(archive: Archive, /, *, place: Place = DEFAULT_PLACE, server: Server 
     from dimts.cli.bars import progress_bars
     from dimts.core.domain.recording import State
 
-    _refuse_server(server)
-    with place.open(existing=True) as backends, writing(archive) as stream, progress_bars() as show:
+    with place.not_remote().open(existing=True) as backends, writing(archive) as stream, progress_bars() as show:
         states = exporting.export(backends.store, stream, lambda share: show("Exporting", share))
     others = {"unfinished": states[State.FOUND], "refused": states[State.REFUSED], "removed": states[State.REMOVED]}
     listed = "".join(f", {count:,} {word}" for word, count in others.items() if count)
     note(f"Exported {counted(states[State.SEARCHABLE] + states[State.TRANSCRIBED], 'recording')}{listed}.")
 
 
-def import_(
-    archive: Archive, /, *, keys: bool = False, check: bool = False, place: Place = DEFAULT_PLACE, server: Server = ""
-) -> None:
+def import_(archive: Archive, /, *, keys: bool = False, check: bool = False, place: Place = DEFAULT_PLACE) -> None:
     """Merge an archive from `dimts export` into the collection. Nothing is recognised again.
 
     Parameters
@@ -59,49 +54,32 @@ def import_(
     """
     from dimts.backup.archive import ArchiveReader
     from dimts.backup.files import reading
-    from dimts.backup.importing import import_members
     from dimts.cli.accounts import note
-    from dimts.cli.bars import progress_bars
-    from dimts.core.domain.copies import check_catalog
 
-    _refuse_server("" if check else server)
-    try:
-        with reading(archive) as stream:
-            size = 0
-            if check or stream.seekable():  # so that a damaged file changes nothing
-                (reader := ArchiveReader(stream)).check()
-                if check:
-                    return note("The archive is whole.")
-                size = reader.position
-                stream.seek(0)
-            reader = ArchiveReader(stream)
-            with place.open() as backends:
-
-                def members() -> "Iterator[Member]":
-                    with progress_bars() as show:
-                        for member in reader.members(backends.store.scratch):
-                            show("Importing", size and reader.position / size)
-                            yield member
-
-                check_catalog(backends.store)
-                _build_index(backends)
-                try:
-                    _print_imported(import_members(backends.store, members(), with_keys=keys))
-                except UnreadableError as error:
-                    raise UnreadableError(f"{error}. What came before that was imported") from error
-                _finish(backends)
-    except UnreadableError as error:
-        raise InvalidError(f"cannot import {archive}: {error}") from error
+    with reading(archive) as stream:
+        if check:
+            ArchiveReader(stream).check()
+            note("The archive is whole.")
+            return
+        place, size = place.not_remote(), 0
+        if stream.seekable():  # so that a damaged file changes nothing
+            ArchiveReader(stream).check()
+            size = stream.tell()
+            stream.seek(0)
+        reader = ArchiveReader(stream)
+        with place.open() as backends:
+            _build_index(backends)
+            _print_imported(_imported(backends, reader, size, keys))
+            _finish(backends)
 
 
-def restore(*, place: Place = DEFAULT_PLACE, server: Server = "") -> int:
+def restore(*, place: Place = DEFAULT_PLACE) -> int:
     """Bring back a lost catalog and index from the stored files: sources, recordings, removals and keys."""
     from dimts.backup import restoring
     from dimts.cli.accounts import complain, counted, note
     from dimts.core.domain.recording import State
 
-    _refuse_server(server)
-    with _with_a_catalog(place) as backends:
+    with _with_a_catalog(place.not_remote()) as backends:
         _build_index(backends)
         report = restoring.restore(backends.store)
         recordings, removals = report.recordings.total(), report.recordings[State.REMOVED]
@@ -115,19 +93,30 @@ def restore(*, place: Place = DEFAULT_PLACE, server: Server = "") -> int:
     return 1 if report.damaged else 0
 
 
-def _refuse_server(server: str) -> None:
-    if server:
-        raise InvalidError("this works on the storage itself: run it there, without --server or DIMTS_SERVER")
-
-
 @contextmanager
 def _with_a_catalog(place: Place) -> "Iterator[Backends]":
     """An emptied OpenSearch is set up again."""
     if place.cluster.given and not place.data:
         with place.cluster.open() as backends:
             set_up(backends, place.cluster.settings(), restoring=True)
-    with place.open(existing=True) as backends:
+    with place.open_as_it_is(existing=True) as backends:
         yield backends
+
+
+def _imported(backends: "Backends", reader: "ArchiveReader", size: int, with_keys: bool) -> "Imported":
+    from dimts.backup.importing import import_members
+    from dimts.cli.bars import progress_bars
+
+    def members() -> "Iterator[Member]":
+        for member in reader.members(backends.store.scratch):
+            show("Importing", size and reader.position / size)
+            yield member
+
+    try:
+        with progress_bars() as show:
+            return import_members(backends.store, members(), with_keys=with_keys)
+    except UnreadableError as error:
+        raise UnreadableError(f"{error}. What came before that was imported") from error
 
 
 def _build_index(backends: "Backends") -> None:

@@ -8,14 +8,8 @@ from aiohttp.abc import AbstractResolver
 
 from dimts.core.domain.store import Store
 from dimts.core.runtime.monitoring.jobs import metered_worker
-from dimts.core.runtime.worker import Worker
 from dimts.crawler.handler import Crawler
 from dimts.crawler.limits import Limits
-
-
-async def crawl(store: Store) -> None:
-    """Until cancelled."""
-    await Worker(store, Crawler(store)).run()
 
 
 @asynccontextmanager

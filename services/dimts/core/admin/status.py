@@ -65,7 +65,7 @@ class Overview(Struct, frozen=True, kw_only=True):
     refused: Group
     failed: Group  # recordings, addresses, files and malformed messages
     skipped: Group
-    postponed: Group  # hosts and folders
+    postponed: Group  # hosts, folders, and recordings that wait after a fault
 
 
 def overview(store: Store, source_ids: Collection[str] | None = None, *, examples: int = 20) -> Overview:
@@ -93,6 +93,7 @@ def overview(store: Store, source_ids: Collection[str] | None = None, *, example
     dead += map(_of_message, store.every(BadMessage, {}) if source_ids is None else ())
     busy = _busy_sources(store, source_ids)
     postponed = list({account.location: account for one in busy for account in _postponed(store, one)}.values())
+    postponed += _held_up(store, source_ids)
     return Overview(
         searchable=states[State.SEARCHABLE],
         hours=durations / 3.6e6,
@@ -186,6 +187,15 @@ def _postponed(store: Store, source: Source) -> Iterator[Account]:
                     reason=host.failure or host.trouble,
                     next_visit_at=None if host.dead else host.rest_until,
                 )
+
+
+def _held_up(store: Store, source_ids: Collection[str] | None) -> Iterator[Account]:
+    """Each reason once. What holds a stage up, such as a full disk, shows in the recordings that it tried last."""
+    for stage, waits in _WAITS.items():
+        latest = store.recordings.scan({"stage": stage, "dead": False}, order_by="due", descending=True, limit=100)
+        for reason in dict.fromkeys(one.failure for one in latest if source_ids is None or one.source_id in source_ids):
+            if reason:
+                yield Account(location=f"recordings waiting {waits}", state="postponed", reason=reason)
 
 
 def _of_address(address: Address, host: Host | None = None) -> Account:
