@@ -15,7 +15,9 @@ from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State, content_id
 from dimts.core.domain.spans import Sound, Span
+from dimts.core.runtime.child import Child
 from dimts.core.speech import bundled
+from dimts.core.speech.adopted import Adopted, adopt
 from support.collection import written
 
 NEWS = bundled.SAMPLE / "news.opus"
@@ -79,3 +81,18 @@ def test_only_machine_transcripts_are_reprocessed(store, everything, wanted):
     store.submit(Recording(id="removed", state=State.REMOVED, models="old"))
     queued = queue_outdated(store, "new", everything=everything)
     assert [(r.id, r.state, r.stage) for r in queued] == [(n, State.SEARCHABLE, Stage.TRANSCRIBE) for n in wanted]
+
+
+def test_a_language_model_is_fetched_once_and_not_for_each_job(store, monkeypatch):
+    async def unloaded(self, function, progress, setup):
+        return setup.language_model_file.read_text()
+
+    fetched, local = [], store.blobs.local
+    monkeypatch.setattr(store.blobs, "local", lambda key: fetched.append(key) or local(key))
+    monkeypatch.setattr(Child, "call", unloaded)
+    transcriber = Transcriber(store, threads=1)
+    for name in ("first", "second", "third"):
+        (store.scratch / "model").write_text(name)
+        adopt(store.blobs, Adopted(name), store.scratch / "model")
+        assert [asyncio.run(transcriber.use_model(None)) for _ in range(3)] == [name] * 3
+    assert len(fetched) == 3

@@ -1,6 +1,7 @@
 """The asr service: gives each kept recording its transcript."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -35,16 +36,17 @@ class Transcriber:
         self._store = store
         self._threads = threads
         self._child = Child(_SILENCE_SECONDS)
+        self._fetching = threading.Lock()
+        self._fetched: dict[str, tuple[Path, ExitStack]] = {}
 
     async def use_model(self, model: str | None) -> str:
         """Load `model`, and make it the collection's if it loads. Returns what its transcripts will name."""
-        with ExitStack() as files:
-            setup = await asyncio.to_thread(self._setup, files, model)
-            try:
-                models = await self._child.call(job.name_models, lambda _: None, setup)
-            except InvalidError as error:
-                hint = "" if model else "; it is this collection's model, and `--model bundled` goes back"
-                raise InvalidError(f"{error}{hint}") from error
+        setup = await asyncio.to_thread(self._setup, model)
+        try:
+            models = await self._child.call(job.name_models, lambda _: None, setup)
+        except InvalidError as error:
+            hint = "" if model else "; it is this collection's model, and `--model bundled` goes back"
+            raise InvalidError(f"{error}{hint}") from error
         if model:
             await asyncio.to_thread(self._store.blobs.write, keys.MODEL_CHOICE, model.encode())
         return models
@@ -73,8 +75,8 @@ class Transcriber:
     async def _heard(self, record: Recording, progress: Progress) -> Transcript:
         spans = await asyncio.to_thread(self._store.blobs.read, keys.spans(record.id))
         speech = [span for span in msgspec.json.decode(spans, type=list[Span]) if span.kind == Sound.SPEECH]
+        setup = await asyncio.to_thread(self._setup, None)
         with ExitStack() as files:
-            setup = await asyncio.to_thread(self._setup, files, None)
             audio = await asyncio.to_thread(self._audio, files, record)
             return await self._child.call(job.transcribe, progress, setup, audio, speech, not record.overruled)
 
@@ -86,10 +88,20 @@ class Transcriber:
                 return original
         return files.enter_context(self._store.blobs.local(keys.playback(record.id)))
 
-    def _setup(self, files: ExitStack, model: str | None) -> job.Setup:
+    def _setup(self, model: str | None) -> job.Setup:
         language = adopted(self._store.blobs)
-        file = files.enter_context(self._store.blobs.local(language.key)) if language.model else None
+        file = self._language_model_file(language.key) if language.model else None
         return job.Setup(model or chosen_model(self._store), self._threads, language.favoured, language.model, file)
+
+    def _language_model_file(self, key: str) -> Path:
+        """Fetched once and not for each job. The one before it stays too, since a job may be about to load it."""
+        with self._fetching:
+            if key not in self._fetched:
+                held = ExitStack()
+                self._fetched[key] = (held.enter_context(self._store.blobs.local(key)), held)
+                if len(self._fetched) > 2:
+                    self._fetched.pop(next(iter(self._fetched)))[1].close()
+            return self._fetched[key][0]
 
 
 def chosen_model(store: Store) -> str:
