@@ -114,6 +114,25 @@ def compiled(node: Node) -> Json:
             return {"bool": {"must": musts, "should": shoulds, "must_not": nots}}
 
 
+def coarse(node: Node) -> Node:
+    """Matches the same recordings with fewer clauses: a word's forms in one field all score as the best of them."""
+    match node:
+        case Flat(part, score):
+            return Flat(coarse(part), score)
+        case AnyOf(parts):
+            return AnyOf(tuple(map(coarse, parts)))
+        case AllOf(required, preferred, excluded):
+            return AllOf(*(tuple(map(coarse, parts)) for parts in (required, preferred, excluded)))
+        case BestOf(parts):
+            merged: dict[Field, Among] = {}
+            for one in parts:
+                if isinstance(one, Among):
+                    before = merged.get(one.field, Among(one.field, (), 0))
+                    merged[one.field] = Among(one.field, before.tokens + one.tokens, max(before.score, one.score))
+            return BestOf((*merged.values(), *(coarse(one) for one in parts if not isinstance(one, Among))))
+    return node
+
+
 def any_of(queries: Iterable[Json]) -> Json:
     found = _possible(queries)
     return {"bool": {"should": found}} if len(found) > 1 else found[0] if found else _NOTHING

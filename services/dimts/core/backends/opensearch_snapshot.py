@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dimts.core.backends import opensearch_vocabulary as vocabulary
-from dimts.core.backends.opensearch_client import Client, Json, MissingIndexError
+from dimts.core.backends.opensearch_client import Client, Json, MissingIndexError, QueryTooWideError
 from dimts.core.backends.opensearch_schema import (
     PASSAGE_HEAD,
     PASSAGES,
@@ -26,6 +26,7 @@ from dimts.core.backends.opensearch_schema import (
     VOCABULARY,
     among,
     any_of,
+    coarse,
     compiled,
     filtered,
 )
@@ -42,6 +43,7 @@ _SORTING = {
     Order.LAST_ADDED: {"searchable": "desc"},
 }
 _SHEETS_A_REQUEST = 100
+_COUNTING: Json = {"size": 0, "track_total_hits": True}
 _NO_HITS: Json = {"hits": {"hits": [], "total": {"value": 0}}}
 
 
@@ -114,27 +116,19 @@ class OpenSearchSnapshot:
         return self._sizes.passages
 
     def search(self, node: Node, where: Filter, order: Order, offset: int, limit: int) -> tuple[list[Hit], int]:
-        query = filtered(compiled(node), where)
-        if offset:
-            query = filtered(query, Filter(searchable=(None, math.nextafter(self._sizes.last_searchable, math.inf))))
-        page = {"from": min(offset, self.recording_count), "size": min(limit, self.recording_count)}
-        body = {**_reading(query, "edition"), **page, "sort": [_SORTING[order], "id"], "track_total_hits": True}
-        found = self._ask(RECORDINGS, [body])[0]["hits"]
-        hits = []
-        for hit in found["hits"]:
-            key, recording_id = hit["sort"]
-            self._editions.setdefault(recording_id, hit["fields"]["edition"][0])
-            hits.append(Hit(recording_id, key if order == Order.RELEVANCE else 0.0))
-        return hits, found["total"]["value"]
+        try:
+            return self._search(node, where, order, offset, limit)
+        except QueryTooWideError:
+            return self._search(coarse(node), where, order, offset, limit)
 
     def counts(self, nodes: Sequence[Node], where: Filter) -> list[int]:
-        bodies = [{"query": filtered(compiled(node), where), "size": 0, "track_total_hits": True} for node in nodes]
+        bodies = [{"query": filtered(compiled(coarse(node)), where), **_COUNTING} for node in nodes]
         return [reply["hits"]["total"]["value"] for reply in self._ask(RECORDINGS, bodies)]
 
     def days(self, node: Node, where: Filter) -> dict[int, tuple[int, float]]:
         if not self.recording_count:
             return {}
-        alias, query = live_alias(self._client, RECORDINGS), filtered(compiled(node), where)
+        alias, query = live_alias(self._client, RECORDINGS), filtered(compiled(coarse(node)), where)
         return {day: (count, ms) for day, count, ms in self._client.groups(alias, query, "day", "duration_ms")}
 
     def passages(self, grams: Sequence[str] | None, where: Filter, limit: int) -> _Candidates:
@@ -168,6 +162,20 @@ class OpenSearchSnapshot:
         keys = prefixes if field in vocabulary.LINKED else [""] * len(prefixes)
         return list(map(vocabulary.found, replies, keys))
 
+    def _search(self, node: Node, where: Filter, order: Order, offset: int, limit: int) -> tuple[list[Hit], int]:
+        query = filtered(compiled(node), where)
+        if offset:
+            query = filtered(query, Filter(searchable=(None, math.nextafter(self._sizes.last_searchable, math.inf))))
+        page = {"from": min(offset, self.recording_count), "size": min(limit, self.recording_count)}
+        body = {**_reading(query, "edition"), **page, "sort": [_SORTING[order], "id"], "track_total_hits": True}
+        found = self._ask(RECORDINGS, [body])[0]["hits"]
+        hits = []
+        for hit in found["hits"]:
+            key, recording_id = hit["sort"]
+            self._editions.setdefault(recording_id, hit["fields"]["edition"][0])
+            hits.append(Hit(recording_id, key if order == Order.RELEVANCE else 0.0))
+        return hits, found["total"]["value"]
+
     def _hits(self, part: str, body: Json) -> list[Json]:
         return [hit["fields"] for hit in self._ask(part, [body])[0]["hits"]["hits"]]
 
@@ -180,10 +188,9 @@ class OpenSearchSnapshot:
             raise OutageError("the index is missing from OpenSearch; `dimts reindex` builds it again") from error
 
     def _measure(self) -> Sizes:
-        counting = {"size": 0, "track_total_hits": True}
         requests = [
-            (live_alias(self._client, RECORDINGS), {**counting, "aggs": {"last": {"max": {"field": "searchable"}}}}),
-            (live_alias(self._client, PASSAGES), counting),
+            (live_alias(self._client, RECORDINGS), {**_COUNTING, "aggs": {"last": {"max": {"field": "searchable"}}}}),
+            (live_alias(self._client, PASSAGES), _COUNTING),
         ]
         recordings, passages = self._client.searches(requests, self._preference)
         last = recordings["aggregations"]["last"]["value"] or 0.0
