@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,8 +60,7 @@ def train(recipe: Recipe, on_progress: Progress) -> dict[str, float]:
     torch.set_num_threads(recipe.threads)
     speech, held_out_clips = _split(recipe)
     model = _starting_model(recipe)
-    backgrounds = Backgrounds(*map(_joined, (recipe.music, recipe.noise, recipe.voices)))
-    maker = ExampleMaker(recipe.out / FROZEN, backgrounds, recipe.work / "examples", recipe.threads)
+    maker = _example_maker(recipe)
     examples = _examples(maker, speech, on_progress)
     held_out = {name: list(maker.unchanged(clips)) for name, clips in held_out_clips.items()}
     log.info("%.1f hours of examples, in two views", sum(example.frames for example in examples) / 25 / 3600)
@@ -86,6 +86,13 @@ def _split(recipe: Recipe) -> tuple[list[tuple[list[Clip], int]], dict[str, list
 
 def _sound(clip: Clip) -> bytes:
     return b"".join(pronounce_words(clip.transcript))
+
+
+def _example_maker(recipe: Recipe) -> ExampleMaker:
+    """Kept examples serve only a run with the same frozen half and the same backgrounds."""
+    frozen, sounds = recipe.out / FROZEN, list(map(_joined, (recipe.music, recipe.noise, recipe.voices)))
+    name = "-".join(f"{zlib.crc32(part):08x}" for part in (frozen.read_bytes(), *(sound.data for sound in sounds)))
+    return ExampleMaker(frozen, Backgrounds(*sounds), recipe.work / "examples" / name, recipe.threads)
 
 
 def _joined(manifests: Iterable[Path]) -> Samples:
