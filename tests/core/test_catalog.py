@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from operator import attrgetter
 from typing import ClassVar
 
@@ -81,8 +82,8 @@ def test_of_one_id_twice_in_a_batch_the_first_wins(store):
 
 def test_of_many_who_race_for_a_record_one_gets_it(store):
     with ThreadPoolExecutor(8) as pool:
-        (made,) = sum(pool.map(store.recordings.create, [[Recording(id="a")]] * 8), [])
-        (won,) = sum(pool.map(store.recordings.swap, [[replace(made, lease=str(n))] for n in range(8)]), [])
+        (made,) = chain(*pool.map(store.recordings.create, [[Recording(id="a")]] * 8))
+        (won,) = chain(*pool.map(store.recordings.swap, [[replace(made, lease=str(n))] for n in range(8)]))
     assert store.find(Recording, "a") == won
 
 

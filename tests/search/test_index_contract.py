@@ -139,6 +139,7 @@ def test_the_vocabulary_counts_recordings(three):
     snapshot = three.snapshot()
     assert snapshot.frequencies(Field.WORDS, ["ሰላም", "ሰላሳ", "ሰላ", "", "ሰላም"]) == {"ሰላም": 2, "ሰላሳ": 1}
     assert snapshot.frequencies(Field.TITLE, ["ሰላም"]) == snapshot.frequencies(Field.WORDS, []) == {}
+    assert snapshot.frequencies(Field.STEMS, [stem := analysis.stem_token("ቡና"), "ቡና"]) == {stem: 2}
     assert snapshot.starting(Field.WORDS, [], 9) == snapshot.counts([], Filter()) == []
     assert snapshot.counts([COFFEE, AllOf(), PEACE], Filter(source_ids=("x",))) == [0, 1, 1]
     assert snapshot.starting(Field.WORDS, ["ሰላ"], 9)[0] == [("ሰላም", 2), ("ሰላሳ", 1)]

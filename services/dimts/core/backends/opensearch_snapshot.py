@@ -33,7 +33,7 @@ from dimts.core.backends.opensearch_schema import (
 from dimts.core.domain.errors import OutageError
 from dimts.core.search.index import Hit
 from dimts.core.search.sheet import ROW_BYTES, Sheet
-from dimts.core.search.tree import Field, Filter, Node, Order
+from dimts.core.search.tree import Among, Field, Filter, Node, Order
 
 _SORTING = {
     Order.RELEVANCE: {"_score": "desc"},
@@ -43,6 +43,7 @@ _SORTING = {
     Order.LAST_ADDED: {"searchable": "desc"},
 }
 _SHEETS_A_REQUEST = 100
+_WORDS_REMEMBERED = 5000
 _COUNTING: Json = {"size": 0, "track_total_hits": True}
 _NO_HITS: Json = {"hits": {"hits": [], "total": {"value": 0}}}
 
@@ -105,6 +106,7 @@ class OpenSearchSnapshot:
         self._cache = cache
         self._preference = uuid.uuid4().hex  # keeps to one copy of each shard, since copies may score differently
         self._editions: dict[str, str] = {}
+        self._plain_counts: dict[str, dict[Field, int]] = {}
         self._sizes = self._measure() if analyser else Sizes()
 
     @property
@@ -154,13 +156,32 @@ class OpenSearchSnapshot:
         return {one: sheet for one, sheet in sheets.items() if sheet.word_count}
 
     def frequencies(self, field: Field, tokens: Sequence[str]) -> dict[str, int]:
-        replies = self._ask(VOCABULARY, [vocabulary.exactly(field, tokens)] if tokens else [])
-        return {word: count for reply in replies for word, count in vocabulary.found(reply)}
+        if field in vocabulary.PLAIN:
+            known = {token: self._plain_counts.get(token) for token in tokens}
+            if unknown := [token for token, found in known.items() if found is None]:
+                (words,) = self._words([vocabulary.exactly(unknown)], unknown)
+                known |= {one.word: one.plain_counts for one in words}
+            counts = [(known[token] or {}).get(field, 0) for token in tokens]
+        else:
+            counts = self.counts([Among(field, (token,)) for token in tokens], Filter())
+        return {token: count for token, count in zip(tokens, counts, strict=True) if count}
 
     def starting(self, field: Field, prefixes: Sequence[str], limit: int) -> list[list[tuple[str, int]]]:
-        replies = self._ask(VOCABULARY, [vocabulary.starting(field, prefix, limit) for prefix in prefixes])
+        found = self._words([vocabulary.starting(field, prefix, limit) for prefix in prefixes])
         keys = prefixes if field in vocabulary.LINKED else [""] * len(prefixes)
-        return list(map(vocabulary.found, replies, keys))
+        return [
+            [(key + one.word, one.frequency) for one in words if one.frequency]
+            for key, words in zip(keys, found, strict=True)
+        ]
+
+    def _words(self, bodies: Sequence[Json], else_absent: Sequence[str] = ()) -> list[list[vocabulary.Found]]:
+        """What it learns of their frequencies on the way spares later round trips."""
+        found = list(map(vocabulary.found, self._ask(VOCABULARY, bodies)))
+        if len(self._plain_counts) > _WORDS_REMEMBERED:
+            self._plain_counts.clear()
+        learnt = {one.word: one.plain_counts for words in found for one in words}
+        self._plain_counts.update({word: {} for word in else_absent} | learnt)
+        return found
 
     def _search(self, node: Node, where: Filter, order: Order, offset: int, limit: int) -> tuple[list[Hit], int]:
         query = filtered(compiled(node), where)

@@ -7,6 +7,7 @@ until the next rebuild, and rise before the recording is written, so a word that
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from hashlib import blake2b
+from typing import NamedTuple
 
 from dimts.core.backends.opensearch_client import Change, Json
 from dimts.core.search.analysis import LINK
@@ -14,7 +15,8 @@ from dimts.core.search.index import Entry
 from dimts.core.search.tree import Field
 
 LINKED = (Field.FAMILIES, Field.SKELETONS, Field.SPELLINGS)
-COUNTED = (Field.WORDS, Field.STEMS, Field.TITLE, *LINKED)
+PLAIN = (Field.WORDS, Field.TITLE)
+COUNTED = (*PLAIN, *LINKED)
 
 MAPPINGS = {
     "properties": {
@@ -30,6 +32,12 @@ for (one in params.counts.entrySet()) { ctx._source.counts.merge(one.getKey(), o
 ctx._source.keys.putAll(params.keys)
 """
 _CONFLICTS = 50  # every writer adds to the commonest words
+
+
+class Found(NamedTuple):
+    frequency: int  # in the field that was asked about
+    word: str
+    plain_counts: dict[Field, int]  # which a search often asks for next
 
 
 class Tally:
@@ -77,14 +85,17 @@ def starting(field: Field, prefix: str, limit: int) -> Json:
     return _commonest({"prefix": {"word": prefix}}, field, limit)
 
 
-def exactly(field: Field, words: Sequence[str]) -> Json:
-    return _commonest({"terms": {"word": words}}, field, len(words))
+def exactly(words: Sequence[str]) -> Json:
+    return _commonest({"terms": {"word": words}}, Field.WORDS, len(words))
 
 
-def found(reply: Json, before: str = "") -> list[tuple[str, int]]:
-    return [(before + word, count) for count, word in (hit["sort"] for hit in reply["hits"]["hits"]) if count]
+def found(reply: Json) -> list[Found]:
+    keys = (hit["sort"] for hit in reply["hits"]["hits"])
+    return [Found(count, word, dict(zip(PLAIN, others, strict=True))) for count, word, *others in keys]
 
 
 def _commonest(query: Json, field: Field, limit: int) -> Json:
-    order = [{f"counts.{field}": {"order": "desc", "missing": 0}}, {"word": "asc"}]
+    """All that is wanted comes as sort keys, so the server fetches no document."""
+    first, *others = ({f"counts.{one}": {"order": "desc", "missing": 0}} for one in (field, *PLAIN))
+    order = [first, {"word": "asc"}, *others]
     return {"query": query, "sort": order, "size": limit, "stored_fields": "_none_", "track_total_hits": False}
