@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dimts.core.domain.shown_urls import holds_a_secret, shown_url
+from dimts.core.domain.recording import Recording
+from dimts.core.domain.shown_urls import holds_a_secret, public_page_url, shown_url
 from support.collection import id_of
 from support.serving import served
 
@@ -23,6 +24,7 @@ FILE = "https://radio.example/2024/1.mp3"
         (f"{FILE}?t=qHxwTrbnKpLzuYvcWm", FILE),
         (f"{FILE}?a3f9c2e1b7d4a3f9c2e1", FILE),
         (f"{FILE}?to=https%3A%2F%2Fcdn.example%2F1.mp3%3Fkey%3Dabc", FILE),
+        (FILE + "?a=" * 1300, FILE),
         (f"{FILE};jsessionid=abc", FILE),
         ("https://cdn.example/exp=1~acl=x~hmac=ab/1.mp3", ""),
         ("https://count.example/r/https://me:word@radio.example/1.mp3", ""),
@@ -47,6 +49,12 @@ def test_secrets_are_left_out(url, shown):
 )
 def test_an_ordinary_address_is_left_whole(url):
     assert (shown_url(url), holds_a_secret(url)) == (url, False)
+
+
+def test_a_pages_random_id_stays_unless_its_source_is_private():
+    page = "https://radio.example/play?episode=123e4567-e89b-12d3-a456-426614174000"
+    assert public_page_url(Recording(id="", page_url=f"{page}&token=a")) == page
+    assert public_page_url(Recording(id="", page_url=page, private_source=True)) == "https://radio.example/play"
 
 
 @given(st.text("a1=&?%/:@;kKey", max_size=60))

@@ -8,6 +8,7 @@ import pytest
 from dimts.core.domain import keys, urls
 from dimts.core.domain.address import Outcome, Role
 from dimts.core.domain.errors import UnreadableError
+from dimts.core.domain.shown_urls import public_source_url
 from dimts.crawler.reading.document import read_document
 from support.sites import crawl, fate, feed, item, recordings, redirect, sound
 
@@ -89,6 +90,13 @@ def test_a_rotating_enclosure_is_one_recording_with_the_newest_address(store, si
         crawl(store, site.url + "/feed")
     assert [one.source_url for one in recordings(store)] == [f"{site.url}/a.mp3?modified=2"]
     assert [path for path in site.paths if "mp3" in path] == ["/a.mp3?modified=1"]
+
+
+@pytest.mark.parametrize(("query", "is_shown"), [("", True), ("?auth=SECRET", False)])
+def test_the_audio_addresses_of_a_private_feed_are_not_shown(store, site, query, is_shown):
+    site["/feed"] = feed(item("/a.mp3", guid="a"))
+    (recording,) = crawl(store, f"{site.url}/feed{query}").values()
+    assert public_source_url(recording) == f"{site.url}/a.mp3" * is_shown
 
 
 def test_new_guids_are_matched_by_address_and_then_by_content(store, site):

@@ -23,18 +23,20 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no 
 
 
 def test_a_service_waits_for_its_servers_then_works_and_says_so(collection, tmp_path):
-    (down := collection.data / "kafka").touch()
+    (down := collection.data / "opensearch").touch()
+    (collection.data / "kafka").touch()  # which it can do without
     collection.submit("late", "አዲስ ዜና", duration_ms=90_000, first_seen_at=1.0)
     with service(ON_A_FOLDER, "indexer", tmp_path / "log", FOLDER=str(collection.data)) as indexer:
-        assert indexer.logged("waiting for kafka: it is down")["level"] == "warning"
+        assert indexer.logged("opensearch does not answer: it is down")["level"] == "warning"
         assert [indexer.ops(path) for path in ("/livez", "/readyz")] == [(200, "ok"), (503, "starting")]
-        assert indexer.metrics()["dimts_dependency_up", "kafka"] == 0
+        assert indexer.metrics()["dimts_dependency_up", "opensearch"] == 0
         down.unlink()
         done = indexer.logged(f"index of {id_of('late')}: done")
         assert (done["recording_id"], done["service"], done["state"]) == (id_of("late"), "indexer", "searchable")
         assert indexer.ops("/readyz") == (200, "ok")
         metrics = indexer.metrics()
-        assert metrics["dimts_dependency_up", "kafka"] == metrics["dimts_ready",] == 1
+        assert metrics["dimts_dependency_up", "opensearch"] == metrics["dimts_ready",] == 1
+        assert metrics["dimts_dependency_up", "kafka"] == 0
         assert (metrics["dimts_jobs_total", "done", "index"], metrics["dimts_jobs_total", "dead", "index"]) == (1, 0)
         assert metrics["dimts_audio_seconds_total", "index"] == 90
         assert metrics["dimts_searchable_delay_seconds_count", "false"] == 1
@@ -46,13 +48,12 @@ def test_a_service_waits_for_its_servers_then_works_and_says_so(collection, tmp_
 def test_a_service_that_still_waits_stops_cleanly_too(collection, tmp_path):
     (collection.data / "s3").touch()
     with service(ON_A_FOLDER, "detector", tmp_path / "log", FOLDER=str(collection.data)) as detector:
-        detector.logged("waiting for s3")
+        detector.logged("s3 does not answer")
         detector.process.send_signal(signal.SIGTERM)
         assert detector.process.wait() == 0
 
 
 def test_sigterm_during_searches_turns_unready_lets_them_finish_and_exits_0(collection, tmp_path):
-    (collection.data / "kafka").touch()  # which search does not need, any more than the recogniser
     port, grpc_port, no_asr = free_port(), free_port(), f"127.0.0.1:{free_port()}"
     flags = ["--port", port, "--grpc-port", grpc_port, "--asr", no_asr]
     with (

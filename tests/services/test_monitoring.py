@@ -9,11 +9,14 @@ from msgspec.structs import replace
 from prometheus_client import generate_latest
 from tools.cluster.process import fetch
 
+from dimts.asr.handler import Transcriber
 from dimts.core.admin.sources import add_source, pause_source
+from dimts.core.amharic.identify import Language
 from dimts.core.domain.bad_message import BadMessage
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.source import CrawlOptions, Source
+from dimts.core.domain.transcript import Lattice, Transcript, Word
 from dimts.core.runtime.child import Child
 from dimts.core.runtime.monitoring import logs
 from dimts.core.runtime.monitoring.census import Census
@@ -21,7 +24,7 @@ from dimts.core.runtime.monitoring.jobs import refusal_code
 from dimts.core.runtime.monitoring.ops import Health
 from dimts.core.runtime.monitoring.yields import judged
 from dimts.core.runtime.worker import current_job
-from dimts.detector import duplicates
+from dimts.detector import duplicates, verdict
 from dimts.detector.verdict import Policy, judge_sound
 from dimts.v1.search_pb2 import SearchRequest
 from support import child_jobs
@@ -119,7 +122,14 @@ def test_a_source_is_quiet_by_its_own_pace(published_days_ago, found_days_ago, s
     assert judged(Source(id="", location=""), recent, NOW).state == state
 
 
-def test_the_detectors_own_reasons_have_their_codes():
+def test_the_real_reasons_have_their_codes(store, monkeypatch):
+    async def nothing_heard(*_):
+        return Transcript((), Lattice.joined([]))
+
+    monkeypatch.setattr(Transcriber, "_heard", nothing_heard)
+    monkeypatch.setattr(verdict, "line_languages", lambda _: [Language.TIGRINYA])
+    unheard = asyncio.run(Transcriber(store, 1).handle(Recording(id=""), lambda _: None))(Recording(id=""))
+
     def refusal(**estimate):
         heard = type("Estimate", (), {"error": 0, "complete": True, "any_amharic": bool(estimate["share"])} | estimate)
         return judge_sound(heard, Policy()).refusal
@@ -129,6 +139,8 @@ def test_the_detectors_own_reasons_have_their_codes():
         refusal(speech_ms=9, share=0): "not_amharic",
         refusal(speech_ms=9, share=0.2): "too_little_amharic",
         duplicates.reason(Recording(id="twin")): "duplicate",
+        verdict.judge_captions([Word("ሰላም", 0, 1)], Policy()).refusal: "not_amharic",
+        unheard.reason: "no_words",
         "anything else": "other",
     }
     assert {reason: refusal_code(Recording(id="", reason=reason, duration_ms=9)) for reason in codes} == codes

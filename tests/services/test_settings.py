@@ -21,6 +21,7 @@ from dimts.cli.serve import warn_of_bare_keys
 from dimts.cli.sources import sources
 from dimts.cli.status import status
 from dimts.core.domain.errors import InvalidError
+from dimts.core.runtime import cores
 from support.command import dimts
 
 SERVERS = {"kafka": "127.0.0.1:1", "opensearch": "http://127.0.0.1:1", "s3": "s3://bucket/prefix"}
@@ -97,6 +98,20 @@ def test_help_is_light_shows_the_clusters_flags_only_where_they_belong_and_no_se
     assert "--kafka" not in of_status
     assert "DIMTS_KAFKA_PASSWORD" in of_setup
     assert SECRET not in of_status + of_setup
+
+
+@pytest.mark.parametrize(
+    ("limit", "threads", "count"),
+    [("max 100000", "", 64), ("150000 100000", "", 2), ("10000 100000", "8", 1), ("", "3", 3)],
+)
+def test_cores_are_counted_within_a_containers_limit_and_the_threads_allowed(
+    tmp_path, monkeypatch, limit, threads, count
+):
+    (tmp_path / "cpu.max").write_text(limit)
+    monkeypatch.setattr(cores, "_CPU_LIMIT", tmp_path / "cpu.max")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setenv("DIMTS_THREADS", threads)
+    assert cores.available_cores() == count
 
 
 def test_caches_go_to_the_scratch_folder_unless_they_are_placed_already(tmp_path, monkeypatch):

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dimts.core.backends.opened import Backends
@@ -27,6 +26,7 @@ async def processing(
     from dimts.detector.handler import Detector
     from dimts.indexer.handler import Indexer, renew_if_outdated
 
+    _check_choice(backends, model)
     store, threads = backends.store, threads or available_cores()
     transcriber = Transcriber(store, threads)
     if model or chosen_model(store) != BUNDLED:  # a model that cannot load stops the command, and fails no recording
@@ -60,28 +60,30 @@ async def processing(
 def processing_unless_elsewhere(
     backends: Backends, model: str | None = None, threads: int | None = None
 ) -> AbstractAsyncContextManager[object]:
-    """On a cluster it needs no recogniser here, unless there is a `model` to try."""
-    return nullcontext() if backends.is_cluster and not model else transcribing(backends, model, threads)
+    _check_choice(backends, model)
+    return nullcontext() if backends.is_cluster else processing(backends, model, threads)
 
 
 @asynccontextmanager
 async def transcribing(
     backends: Backends, model: str | None = None, threads: int | None = None
 ) -> AsyncIterator["Transcriber"]:
-    """A cluster has workers of its own, so there the transcriber only tries and names models."""
+    """A cluster has workers of its own, so there the transcriber only names the models in use."""
     from dimts.asr.handler import Transcriber
-    from dimts.core.speech.models import located
 
     if not backends.is_cluster:
         async with processing(backends, model, threads) as transcriber:
             yield transcriber
         return
-    if model and Path(located(model)).is_absolute():
-        raise InvalidError("a cluster's workers cannot read this machine's folders; start its asr service with --model")
+    _check_choice(backends, model)
     transcriber = Transcriber(backends.store, threads or available_cores())
     try:
-        if model:
-            await transcriber.use_model(located(model))
         yield transcriber
     finally:
         await transcriber.close()
+
+
+def _check_choice(backends: Backends, model: str | None) -> None:
+    """That a model loads here does not show that it loads there, where it would fail the whole backlog."""
+    if model and backends.is_cluster:
+        raise InvalidError("a cluster's model is chosen where it runs: give --model to `dimts service asr`")

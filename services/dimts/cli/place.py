@@ -184,8 +184,8 @@ class Place:
             if self.data:
                 raise InvalidError(f"--data names a folder and {_variable(given[0])} a cluster; leave one of them out")
             with self.cluster.open() as backends:
-                for server in backends.servers.values():
-                    server.check()
+                for name in backends.essential:
+                    backends.servers[name].check()
                 yield backends
             return
         from dimts.core.backends.embedded import in_folder, open_store

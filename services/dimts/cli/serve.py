@@ -55,7 +55,7 @@ class QueryFlags:
     tls_key: Annotated[Path | None, Parameter(help="Its PEM private key.")] = None
     access_log: Annotated[bool, Parameter(help="Log every HTTP request, with its address and query.")] = False
 
-    def options(self, threads: int | None = None, stopping: "asyncio.Event | None" = None) -> "QueryOptions":
+    def options(self, stopping: "asyncio.Event | None" = None) -> "QueryOptions":
         from dimts.core.runtime.api.addresses import Proxies
         from dimts.core.runtime.api.tls import Tls
         from dimts.query.server import QueryOptions
@@ -70,7 +70,6 @@ class QueryFlags:
             proxies=Proxies(self.trusted_proxy),
             tls=Tls.checked(self.tls_certificate, self.tls_key),
             access_log=self.access_log,
-            threads=threads,
             stopping=stopping,
         )
 

@@ -1,6 +1,7 @@
 """`dimts service NAME`. Each service imports only what it needs, so that its image can leave the rest out."""
 
 import logging
+import os
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -39,7 +40,7 @@ class ServiceFlags:
     ops_port: Port = 9090
     """Their port."""
     threads: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None
-    """For heavy work. Default: one a core, which is too many under a CPU limit."""
+    """For heavy work. Default: one a core, within a container's CPU limit."""
     grace_seconds: _Seconds = 25
     """After SIGTERM, how long jobs in hand may go on before they are handed back."""
     drain_seconds: _Seconds = 0
@@ -161,9 +162,12 @@ def indexer(*, flags: ServiceFlags = _DEFAULTS, cluster: ClusterFlags = NO_CLUST
     """Keep the index in step with the catalog."""
 
     async def start(backends: "Backends", running: "Running") -> None:
-        from dimts.indexer.handler import Indexer
+        from dimts.core.runtime.service import now_and_then
+        from dimts.indexer.handler import Indexer, renew_if_outdated
 
-        running.work(backends.store, Indexer(backends.store, backends.open_index()))
+        store, index = backends.store, backends.open_index()
+        running.work(store, Indexer(store, index))
+        running.in_background(now_and_then(lambda: renew_if_outdated(store, index)))
 
     return _run("indexer", flags, cluster, start)
 
@@ -193,7 +197,7 @@ def query(
         from dimts.query.search.searcher import Searcher
         from dimts.query.server import serving_query
 
-        stack, options = running.stack, serve.options(flags.thread_count, running.stopping)
+        stack, options = running.stack, serve.options(running.stopping)
         listener, index = RemoteListener(asr, key), backends.open_index()
         stack.push_async_callback(listener.close)
         stack.callback(index.close)
@@ -206,7 +210,7 @@ def query(
         await stack.enter_async_context(serving_grpc(served.service, where))
         stack.callback(served.end_streams)
 
-    return _run("query", flags, cluster, start, without="kafka")
+    return _run("query", flags, cluster, start)
 
 
 def _run(
@@ -214,7 +218,6 @@ def _run(
     flags: ServiceFlags,
     cluster: ClusterFlags,
     start: Callable[["Backends", "Running"], Awaitable[None]],
-    without: str = "",
 ) -> int:
     """Returns the exit status. Being stopped is how a service ends well."""
     from dimts.core.runtime.monitoring import logs
@@ -228,13 +231,11 @@ def _run(
         drain_seconds=flags.drain_seconds,
     )
     keep_caches_in(cluster.scratch)
+    os.environ["DIMTS_THREADS"] = str(flags.thread_count)  # for whatever sizes itself
     with cluster.open() as backends, suppress(KeyboardInterrupt):
         logs.configure(name, flags.log_format, flags.log_level)
-        checks = {
-            server_name: server.check for server_name, server in backends.servers.items() if server_name != without
-        }
         try:
-            run_until_stopped(live(name, options, checks, lambda running: start(backends, running)))
+            run_until_stopped(live(name, options, backends, lambda running: start(backends, running)))
         except Exception as error:
             log.error("%s failed: %s", name, error, exc_info=not isinstance(error, DimtsError))
             return 1

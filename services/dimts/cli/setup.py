@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 from dimts.cli.place import NO_CLUSTER, ClusterFlags
-from dimts.core.domain.errors import InvalidError, OutageError
+from dimts.core.domain.errors import OutageError
 
 if TYPE_CHECKING:
     from dimts.core.backends.opened import Backends
@@ -55,7 +55,9 @@ def set_up(backends: "Backends", settings: "ClusterSettings", *, restoring: bool
         backends.servers["s3"].check()
         if not restoring:
             _refuse_to_forget(backends)
-        for server in backends.servers.values():
+        for server in reversed(
+            list(backends.servers.values())
+        ):  # the catalog last, since services start once it is there
             server.set_up()
         index.set_up()
         # Otherwise the indexers, or `dimts reindex`, build it from the transcripts.
@@ -67,11 +69,11 @@ def _refuse_to_forget(backends: "Backends") -> None:
     """An empty catalog over a full bucket would answer that nothing was ever said, and fetch what was removed."""
     from dimts.core.domain import keys
 
-    try:
-        backends.servers["opensearch"].check()
-    except OutageError:
-        if next(backends.store.blobs.keys(keys.RECORDINGS), None):
-            raise InvalidError(
-                "the bucket holds a collection, but OpenSearch has no catalog of it: `dimts restore` brings it back. "
-                "For a new collection, give DIMTS_S3 another prefix"
-            ) from None
+    if next(backends.store.blobs.keys(keys.RECORDINGS), None):
+        try:
+            backends.store.recordings.scan({}, limit=1)
+        except OutageError as error:
+            raise OutageError(
+                "the bucket holds a collection whose catalog OpenSearch cannot give. If that is lost, `dimts restore` "
+                "brings it back; for a new collection, give DIMTS_S3 another prefix"
+            ) from error

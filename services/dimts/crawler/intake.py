@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _WARNING_SECONDS = 600
 _FRESH_SECONDS = 2 * 24 * 3600
+_URGENT_UPLOADS = 20
 _BANNED_SECONDS = 7 * 24 * 3600  # until the crawler looks whether the ban still stands
 
 
@@ -92,9 +93,16 @@ def take_upload(store: Store, file: Path, source_name: str, lead: Lead, captions
         if reason := why_not_media(opened.read(HEAD_BYTES)):
             raise UnreadableError(reason)
     source = Source(id=short_id(f"uploads {source_name}"), location="", name=source_name)
-    address = Address(id="", url="", host="", source_id=source.id, lead=lead, urgent=True)
+    address = Address(id="", url="", host="", source_id=source.id, lead=lead, urgent=_few_are_urgent(store))
     found = new_recording(address, source, file, named=True, name="")
     return found.id, not _take(store, found, file, captions)
+
+
+def _few_are_urgent(store: Store) -> bool:
+    """Somebody waits for an upload or two. An archive of them must not stand before today's episodes."""
+    wheres = ({"stage": stage, "dead": False, "urgent": True} for stage in (Stage.DETECT, Stage.TRANSCRIBE))
+    waiting = (store.recordings.scan(where, order_by="due", limit=_URGENT_UPLOADS) for where in wheres)
+    return sum(map(len, waiting)) < _URGENT_UPLOADS
 
 
 def new_recording(address: Address, source: Source, file: Path, *, named: bool, name: str) -> Recording:

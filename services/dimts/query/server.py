@@ -50,7 +50,6 @@ class QueryOptions:
     proxies: Proxies = field(default_factory=Proxies)
     tls: Tls | None = None
     access_log: bool = False
-    threads: int | None = None  # default: one a core
     stopping: asyncio.Event | None = None  # once it is set, /readyz fails
 
     @property
@@ -74,7 +73,7 @@ async def serving_query(
 ) -> AsyncIterator[Query]:
     async with AsyncExitStack() as stack:
         port = stack.enter_context(bound(options.host, options.port))
-        threads = options.threads or available_cores()
+        threads = available_cores()
         # Python runs one thread at a time, so more slots would only make every search slower.
         searching = Gate(min(4, threads + 1), _SEARCH_PATIENCE_SECONDS)
         cutting = Gate(max(1, threads // 2), _CLIP_PATIENCE_SECONDS)

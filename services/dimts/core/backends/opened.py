@@ -25,6 +25,11 @@ class Backends:
     servers: Mapping[str, Server] = field(default_factory=dict)  # by name; a data folder has none
 
     @property
+    def essential(self) -> list[str]:
+        """The servers without which nothing can be done. Without Kafka, workers find their jobs in the catalog."""
+        return [name for name in self.servers if name != "kafka"]
+
+    @property
     def is_cluster(self) -> bool:
         """Then the workers run elsewhere, and cannot read this machine's files."""
         return bool(self.servers)

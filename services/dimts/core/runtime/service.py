@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dimts.core.domain.errors import DimtsError
+from dimts.core.backends.opened import Backends
+from dimts.core.domain.errors import DimtsError, OutageError
 from dimts.core.domain.ports import R
 from dimts.core.domain.store import Store
 from dimts.core.runtime.monitoring.dependencies import Dependency
@@ -64,17 +65,18 @@ class Running:
 async def live(
     name: str,
     options: LifeOptions,
-    checks: Mapping[str, Callable[[], None]],
+    backends: Backends,
     start: Callable[[Running], Awaitable[None]],
 ) -> None:
-    """Until cancelled. `start` is called once every check has passed, and the service is ready when it returns."""
+    """Until cancelled. `start` is called once the essential servers answer. When it returns, the service is ready."""
     health = Health()
     async with AsyncExitStack() as stack:
         port = await stack.enter_async_context(serving_ops(name, health, options.ops_host, options.ops_port))
         log.info("%s is starting", name, extra={"fields": {"ops_port": port}})
         running = Running(stack, health, options)
-        for dependency in [running.watch(server, check) for server, check in checks.items()]:
-            await dependency.has_answered.wait()
+        watched = {one: running.watch(one, server.check) for one, server in backends.servers.items()}
+        for one in backends.essential:
+            await watched[one].has_answered.wait()
         await start(running)
         health.started.set()
         log.info("%s is ready", name)
@@ -85,6 +87,14 @@ async def live(
             log.info("%s is stopping", name)
             await running.drain()
             raise
+
+
+async def now_and_then(chore: Callable[[], None], seconds: float = 60) -> None:
+    """Until cancelled. `chore` may block, and a turn that meets an outage is left out."""
+    while True:
+        with suppress(OutageError):
+            await asyncio.to_thread(chore)
+        await asyncio.sleep(seconds)
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from dimts.core.domain.recording import Recording
-from dimts.core.domain.shown_urls import public_source_url, shown_url
+from dimts.core.domain.shown_urls import public_page_url, public_source_url
 from dimts.core.domain.transcript import Transcript
 from dimts.core.runtime.api.refusals import invalid
 from dimts.core.runtime.api.tokens import page_size
@@ -83,7 +83,7 @@ def recording_message(recording: Recording, links: Links) -> recording_pb2.Recor
         id=recording.id,
         title=recording.title,
         source_url=public_source_url(recording),
-        page_url=shown_url(recording.page_url),
+        page_url=public_page_url(recording),
         audio_url=links.audio(recording.id),
         duration_seconds=recording.duration_ms / 1000,
         source_id=recording.source_id,

@@ -3,7 +3,7 @@
 from urllib.parse import quote, urlencode
 
 from dimts.core.domain.recording import Recording
-from dimts.core.domain.shown_urls import public_source_url, shown_url
+from dimts.core.domain.shown_urls import public_page_url, public_source_url
 
 
 def address(path: str, /, **parameters: str) -> str:
@@ -18,7 +18,7 @@ def recording_path(recording: Recording, at_ms: int | None = None, /, **paramete
 
 def publisher_url(recording: Recording) -> str:
     """Where it was found, if that is on the web. The address was crawled, so it may have any scheme."""
-    candidates = (shown_url(recording.page_url), public_source_url(recording))
+    candidates = (public_page_url(recording), public_source_url(recording))
     return next((url for url in candidates if url.lower().startswith(("http://", "https://"))), "")
 
 

@@ -51,7 +51,7 @@ class Dependency:
             self._reported_at = time.monotonic()
             log.log(
                 logging.WARNING if isinstance(error, TransientError) else logging.ERROR,
-                "waiting for %s: %s",
+                "%s does not answer: %s",
                 self._name,
                 error,
                 exc_info=not isinstance(error, DimtsError),

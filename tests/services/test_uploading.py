@@ -1,0 +1,44 @@
+"""Local files on their way to workers that run elsewhere."""
+
+from dataclasses import replace
+
+import pytest
+
+from dimts.cli.adding import Job
+from dimts.cli.pipeline import processing_unless_elsewhere
+from dimts.core.backends.embedded import in_folder
+from dimts.core.domain import keys
+from dimts.core.domain.errors import InvalidError
+from dimts.core.domain.recording import Recording
+from dimts.core.domain.source import CrawlOptions, Source
+from dimts.crawler import intake
+from support.sites import sound
+
+
+@pytest.fixture
+def elsewhere(store, tmp_path):
+    return replace(in_folder(store, tmp_path), servers={"s3": None})
+
+
+def test_a_folder_is_uploaded_untouched_and_only_its_first_files_are_urgent(elsewhere, store, tmp_path, monkeypatch):
+    monkeypatch.setattr(intake, "_URGENT_UPLOADS", 2)
+    (folder := tmp_path / "archive").mkdir()
+    for name in "abc":
+        (folder / f"{name}.wav").write_bytes(sound(name))
+    (folder / "page.mp3").write_text("<html></html>")
+    job = Job(elsewhere)
+    job.add(str(folder), CrawlOptions())
+    found = list(store.every(Recording, {}))
+    assert {one.title: store.blobs.read(keys.download(one.id)) for one in found} == {
+        name: sound(name) for name in "abc"
+    }
+    assert {(one.local_path, one.source_name) for one in found} == {("", "archive")}
+    assert sum(one.urgent for one in found) == 2
+    assert (list(store.every(Source, {})), len(list(folder.iterdir())), job.exit_status) == ([], 4, 0)
+    job.add(str(folder / "page.mp3"), CrawlOptions())
+    assert job.exit_status == 1
+
+
+def test_a_clusters_model_is_not_chosen_from_outside(elsewhere):
+    with pytest.raises(InvalidError, match="dimts service asr"):
+        processing_unless_elsewhere(elsewhere, "accurate")
