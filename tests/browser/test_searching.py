@@ -78,6 +78,10 @@ def test_a_spoken_search_lands_in_the_box_where_it_can_be_changed(visitor, scree
     assert "&more=1&sounds=" in page.url
     expect(page.locator(f"[data-recording$='{id_of('school')}'] .hit").first).to_be_visible()
     expect(page.locator("[name=q]")).to_have_value(re.compile("[ሀ-ፚ]"))
+    page.get_by_text("Filters").click()
+    page.get_by_label("Order").select_option("newest")
+    page.get_by_role("button", name="Apply").click()
+    expect(page).to_have_url(re.compile("order=newest.*&sounds="))
     page.locator("[name=q]").fill("መርካቶ")
     page.keyboard.press("Enter")
     expect(page.locator(".hit mark")).to_have_text("መርካቶ")
