@@ -39,6 +39,7 @@ from dimts.core.backends.embedded import open_store
 from dimts.core.backends.tantivy_index import TantivyIndex
 from dimts.core.domain import keys
 from dimts.core.domain.recording import Recording
+from dimts.core.domain.source import Source
 from dimts.core.speech.decoder import Decoder
 from dimts.core.speech.language_model import bundled_language_model
 from dimts.core.speech.manifest import read_manifest
@@ -49,6 +50,7 @@ DIMTS = [sys.executable, "-m", "dimts"]
 RECORDING_MS = 30 * 60_000
 HELD_OUT = 20  # one article in so many stays out of the haystack
 TYPING = str.maketrans({"ä": "e", "'": "", "x": "sh", "c": "ch", "C": "ch", "N": "gn", "Z": "zh", "S": "ts", "q": "k"})
+SOURCES = [Source(id=str(n), name=f"Radio {n}", location=f"https://{n}.example/", paused=True) for n in range(20)]
 Figures = dict[str, object]
 
 
@@ -64,13 +66,15 @@ def generate(options: argparse.Namespace, data: Path) -> Figures:
             transcript = real[number].transcript if is_real else haystack.recording(number, RECORDING_MS)
             title = "" if is_real else " ".join(word.text for word in transcript.words[:6])
             name = hashlib.sha256(str(number).encode()).hexdigest()[:24]
+            source = SOURCES[number % len(SOURCES)]
             store.blobs.write(keys.transcript(name), transcript.to_bytes())
-            return record(name, transcript, title=title, source_id=str(number % 20), published_at=1.5e9 + 9e3 * number)
+            return record(name, transcript, title=title, source_id=source.id, published_at=1.5e9 + 9e3 * number)
 
         records: list[Recording] = []
         while (missing_ms := options.hours * 3_600_000 - sum(one.duration_ms for one in records)) > 0:
             records += pool.map(write, range(len(records), len(records) + 1 + missing_ms // RECORDING_MS))
         store.recordings.create(records)
+        store.catalog.table(Source).create(SOURCES)
     truth = {one.id: programme.said for one, programme in zip(records, real, strict=False)}
     (data / "queries.pickle").write_bytes(pickle.dumps(plan_queries(haystack, truth, articles[::HELD_OUT])))
     shares = {fate: round(share, 3) for fate, share in haystack.error_shares.items()}

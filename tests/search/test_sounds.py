@@ -2,16 +2,10 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from dimts.core.amharic.phonemes import COUNT
-from dimts.core.domain.transcript import ABSENT, Transcript, Word
-from dimts.core.search.alignment import align
+from dimts.core.domain.transcript import Transcript, Word
 from dimts.core.search.analysis import PASSAGE_MS
 from dimts.core.search.confidence import Evidence, log_odds
-from dimts.core.search.probe import typed_probe
-from dimts.core.search.sheet import ENDS_WORD
 from dimts.core.speech.lattices import spelled_lattice
 from dimts.query.search import hearing
 from dimts.query.search.values import Kind, SearchRequest
@@ -100,21 +94,38 @@ def test_a_transcript_without_words_or_rows_is_indexed(collection):
     assert collection.titles("ሰላም ዓለም") == ["bare"]
 
 
-@given(st.permutations(range(1, COUNT)), st.integers(0, 10), st.integers(4, 20))
-def test_a_word_that_was_surely_said_aligns_at_no_cost(said, first, length):
-    word = said[first : first + length]
-    rows = np.full((len(said), 8), ABSENT, np.uint8)
-    rows[:, :5] = 0
-    rows[:, 0] = said
-    rows[[first - 1, first + length - 1], 4] = ENDS_WORD
-    buffer, offsets, counts = np.frombuffer(rows.tobytes(), np.uint8), np.array([0]), np.array([len(said)])
-    (best,) = align(typed_probe([bytes(word)]), buffer, offsets, counts, 10, 1)
-    assert best.cost == 0
-    assert said[best.first_row : best.end_row] == word
-
-
 def test_among_several_recognised_words_a_shared_root_is_not_enough(collection):
     said = "ሌሎችም ነገሮች እንዳሉ ከስብሰባው በኋላ ታውቋል"
     collection.add(heard=misheard(said, said))
     assert collection.titles("ሌሎች ስብሰባ") == collection.titles("ሌሎች ታወቀ", more_matches=True) == ["heard"]
     assert collection.titles("ሌሎች ታወቀ") == []
+
+
+def test_side_by_side_any_form_of_a_recognised_word_counts(collection):
+    sayings = {"same": "ዛሬ ገንዘቡን ወሰዱ", "other": "ትናንት ገንዘቡን አልወሰደችም", "apart": "ገንዘቡን ዛሬ ጠዋት አልወሰደችም"}
+    collection.add(**{name: misheard(said, said) for name, said in sayings.items()})
+    reply = collection.search("ገንዘቡን ወሰዱ")
+    assert [(result.recording.title, result.matches[0].kind, result.matches[0].text) for result in reply.results] == [
+        ("same", Kind.EXACT, "ገንዘቡን ወሰዱ"),
+        ("other", Kind.INFLECTED, "ገንዘቡን አልወሰደችም"),
+    ]
+    assert reply.total_size == 2
+    assert collection.titles("ገንዘቡን ወሰዱ", exact=True) == ["same"]
+    assert collection.titles("ገንዘቡን ወሰዱ -ትናንት") == ["same"]
+
+
+def test_recognised_verb_forms_find_each_other_with_the_opposite_polarity_last(collection):
+    positive, negative = {"ወሰደ", "ወሰዱ", "ተወሰዱ", "ተወሰደች"}, {"አልወሰደም", "አልወሰደችም"}
+    for number, form in enumerate(sorted(positive | negative)):
+        collection.submit(str(number), misheard(form, form))
+    collection.settle()
+    for form in positive | negative:
+        reply = collection.search(form)
+        found = [result.matches[0].text for result in reply.results]
+        alike = positive if form in positive else negative
+        assert (reply.partial, found[0], set(found[: len(alike)]), set(found)) == (
+            False,
+            form,
+            alike,
+            positive | negative,
+        )

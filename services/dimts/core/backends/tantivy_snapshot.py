@@ -2,8 +2,10 @@
 
 import mmap
 import sys
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import cast
 
@@ -18,6 +20,9 @@ from dimts.core.search.index import Hit
 from dimts.core.search.sheet import ROW_BYTES, Sheet
 from dimts.core.search.tree import Field, Filter, Node, Order
 
+MOST_POSTINGS = 1_200_000  # read to find passages
+
+_LEAST_GRAMS = 3
 _SORTING = {
     Order.RELEVANCE: (None, tantivy.Order.Desc),
     Order.NEWEST: ("newest", tantivy.Order.Asc),
@@ -87,7 +92,7 @@ class TantivySnapshot:
         return days
 
     def passages(self, grams: Sequence[str] | None, where: Filter, limit: int) -> _Candidates:
-        terms = [Query.term_query(PASSAGES, "grams", gram, "freq") for gram in grams or ()]
+        terms = [Query.term_query(PASSAGES, "grams", gram, "freq") for gram in self._rarest(grams or ())]
         query = filtered(PASSAGES, Query.all_query() if grams is None else any_of(terms), where)
         addresses = [address for _, address in self._passages.search(query, limit, count=False).hits]
         offsets, counts = (_numbers(self._passages, name, addresses) for name in ("at", "size"))
@@ -99,6 +104,8 @@ class TantivySnapshot:
         places = self.places(recording_ids)
         self._prefetch((at, 1) for at, _ in places.values())
         sheets = {one: Sheet(self.stored(*place)) for one, place in places.items()}
+        for one, (at, size) in places.items():  # all but the lattice
+            self._prefetch([(at, sheets[one].rows_at), (at + sheets[one].text_at, size - sheets[one].text_at)])
         return {one: sheet for one, sheet in sheets.items() if sheet.word_count}
 
     def places(self, recording_ids: Sequence[str]) -> dict[str, tuple[int, int]]:
@@ -119,11 +126,18 @@ class TantivySnapshot:
     def starting(self, field: Field, prefixes: Sequence[str], limit: int) -> list[list[tuple[str, int]]]:
         return [self._recordings.terms_with_prefix(field, prefix, limit=limit) for prefix in prefixes]
 
+    def _rarest(self, grams: Sequence[str]) -> list[str]:
+        """In thousands of hours the commonest grams take most of the time, and tell least."""
+        ranked = sorted((self._passages.doc_freq("grams", gram), gram) for gram in grams)
+        totals = list(accumulate(count for count, _ in ranked))
+        return [gram for _, gram in ranked[: max(_LEAST_GRAMS, bisect(totals, MOST_POSTINGS))]]
+
     def _prefetch(self, stretches: Iterable[tuple[int, int]]) -> None:
         """Asked for together, scattered pages come from a cold disk many times sooner than one by one."""
         if sys.platform != "win32":
             for at, size in stretches:
-                self._sheets.madvise(mmap.MADV_WILLNEED, at - at % mmap.PAGESIZE, size + at % mmap.PAGESIZE)
+                if size:
+                    self._sheets.madvise(mmap.MADV_WILLNEED, at - at % mmap.PAGESIZE, size + at % mmap.PAGESIZE)
 
 
 def _id(searcher: tantivy.Searcher, address: DocAddress) -> str:

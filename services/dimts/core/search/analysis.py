@@ -15,7 +15,7 @@ from dimts.core.domain.transcript import Origin, Transcript
 from dimts.core.search import support
 from dimts.core.search.grams import Grams
 from dimts.core.search.index import Entry, Passage
-from dimts.core.search.sheet import Sheet, lay_out, token_key
+from dimts.core.search.sheet import Sheet, are_clear, lay_out, token_key
 from dimts.core.search.tree import Field
 
 VERSION = f"1.{letters.VERSION}"  # raise the first part when this module gives other tokens
@@ -51,14 +51,14 @@ def entry(recording: Recording, transcript: Transcript) -> Entry:
     is_written, rows = transcript.origin != Origin.MACHINE, support.first_rows(transcript)
     strains = np.zeros(len(texts), np.float32) if is_written else support.strains(transcript, rows, sounds)
     sheet = Sheet(laid_out := lay_out(transcript, placed.ravel(), word_of_token, rows, strains))
-    is_clear = sheet.is_clear(slice(None))
+    is_clear = are_clear(sheet.table)
 
     title = _with_prefixes_joined(recording.title.split())
     about = [
         _with_prefixes_joined(text.split())
         for text in (recording.description, recording.programme, recording.anchor_text)
     ]
-    sure = set(compress(texts, (sheet.words["confidence"] >= _VOCABULARY_CONFIDENCE).tolist()))
+    sure = set(compress(texts, (sheet.table["confidence"] >= _VOCABULARY_CONFIDENCE).tolist()))
     families, skeletons, spellings = zip(*map(_vocabulary, sure.union(title, *about, [""])), strict=True)
     fields = {
         Field.WORDS: ["".join(words)],
@@ -134,7 +134,7 @@ def _passages(sheet: Sheet, sounds: Sequence[bytes]) -> list[Passage]:
     if sheet.certain or not sheet.word_count:
         return []  # what a person wrote down was not misheard
     grams, sound_at = Grams(b"".join(sounds)), np.cumsum([0, *map(len, sounds)]).tolist()
-    periods, rows = sheet.words["start_ms"][:-1] // PASSAGE_MS, sheet.words["row"].tolist()
+    periods, rows = sheet.table["start_ms"][:-1] // PASSAGE_MS, sheet.table["row"].tolist()
     rows[0] = 0
     firsts = [0, *(np.flatnonzero(np.diff(periods)) + 1).tolist(), sheet.word_count]
     ends = ((first, min(end + _OVERLAP_WORDS, sheet.word_count)) for first, end in pairwise(firsts))

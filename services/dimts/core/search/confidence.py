@@ -3,7 +3,6 @@
 from math import exp, log
 from typing import NamedTuple
 
-import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from dimts.core.amharic.phonemes import COUNT, FIRST_VOWEL, pronounce
@@ -37,10 +36,9 @@ def weigh(
 ) -> tuple[int, int, Evidence]:
     """The words of the transcript that an alignment covers, and the evidence for it."""
     margin = min(2, (end_row - first_row) // 4)  # a stray row or two does not bring in the next word
-    inner = np.array([first_row + margin, end_row - 1 - margin], np.int32)
-    first, last = (max(0, word - 1) for word in sheet.words["row"][:-1].searchsorted(inner, "right").tolist())
-    end = max(first, last) + 1
-    written, size, words = pronounce(sheet.text(first, end)), len(probe.sound), sheet.words[first:end]
+    first = sheet.word_at(first_row + margin)
+    end = max(first, sheet.word_at(end_row - 1 - margin)) + 1
+    written, size, words = pronounce(sheet.text(first, end)), len(probe.sound), sheet.words(first, end)
     consonants = probe.sound.translate(None, _VOWELS)
     edits = Levenshtein.distance(probe.sound, written)
     return (
@@ -56,8 +54,8 @@ def weigh(
             worst_word,
             edits,
             Levenshtein.distance(consonants, written.translate(None, _VOWELS)),
-            min(words["confidence"].tolist()) if edits else 0,
-            log(1 + sum(words["strain"].tolist())),
+            min(word.confidence for word in words) if edits else 0,
+            log(1 + sum(word.strain for word in words)),
         ),
     )
 

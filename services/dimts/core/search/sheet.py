@@ -7,7 +7,10 @@ A row is four phonemes, a byte of flags (the best choice always costs nothing), 
 """
 
 import struct
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,18 +19,40 @@ from dimts.core.domain.transcript import CHOICES, Origin, Transcript
 
 ROW_BYTES = 2 * CHOICES
 ENDS_WORD, AFTER_PAUSE = 1, 2
-POSITION_BITS = 24
 
+_POSITION_BITS = 24
+_POSITIONS = (1 << _POSITION_BITS) - 1
 _CLEAR_NATS, _CLEAR_CONFIDENCE = 4.0, 0.6
 _PAUSE_MS = 1500  # no word, and no phrase said in one breath, holds a longer silence
 _HEADER = struct.Struct("<IIIIII")  # is certain; keys, tokens, words, rows, bytes of text
-_WORD = np.dtype(
-    [(name, "<i4") for name in ("start_ms", "end_ms", "row", "text")] + [("confidence", "<f2"), ("strain", "<f2")]
-)
+
+
+class SheetWord(NamedTuple):
+    start_ms: int
+    end_ms: int
+    row: int  # its first, in the lattice
+    text: int  # where it starts, in bytes
+    confidence: float
+    strain: float  # how little the sound bears it out, in nats
+
+
+_WORD = struct.Struct("<iiiiee")
+_WORDS = np.dtype([(name, "<" + kind) for name, kind in zip(SheetWord._fields, _WORD.format[1:], strict=True)])
 
 
 def token_key(token: str) -> int:
-    return int.from_bytes(blake2b(token.encode(), digest_size=5).digest()) << POSITION_BITS
+    return int.from_bytes(blake2b(token.encode(), digest_size=5).digest()) << _POSITION_BITS
+
+
+def key_ranges(tokens: Iterable[str]) -> NDArray[np.uint64]:
+    """For `Sheet.positions`: the lowest and the highest key that each token can have."""
+    return np.array([(key, key + _POSITIONS) for key in map(token_key, tokens)], np.uint64).ravel()
+
+
+def are_clear(words: NDArray[np.void]) -> NDArray[np.bool_]:
+    """`Sheet.is_clear`, for many words at once."""
+    clear: NDArray[np.bool_] = (words["strain"] < _CLEAR_NATS) & (words["confidence"] >= _CLEAR_CONFIDENCE)
+    return clear
 
 
 def lay_out(
@@ -39,7 +64,7 @@ def lay_out(
 ) -> bytes:
     words, lattice = transcript.words, transcript.lattice
     text = " ".join([word.text.replace(" ", "\xa0") for word in words] + [""]).encode()
-    table = np.zeros(len(words) + 1, _WORD)  # the last only says where the others end
+    table = np.zeros(len(words) + 1, _WORDS)  # the last only says where the others end
     table["start_ms"][:-1] = [word.start_ms for word in words]
     table["end_ms"][:-1] = [word.end_ms for word in words]
     table["confidence"][:-1] = [word.confidence for word in words]
@@ -59,48 +84,69 @@ def lay_out(
 
 
 class Sheet:
-    """A view of those bytes. They may be zeroed under it, which makes it empty but does no harm."""
+    """A view of those bytes. They may be zeroed under it, which makes it empty but does no harm.
+
+    A search reads single numbers from dozens of sheets, which `struct` and `memoryview` do far sooner than numpy.
+    """
 
     def __init__(self, data: bytes | memoryview) -> None:
         self._data = memoryview(data)
         certain, keys, tokens, self.word_count, self.row_count, _ = _HEADER.unpack_from(data)
         self.certain = bool(certain)  # a person wrote the words, so nothing else can have been said
-        self._keys = np.frombuffer(data, "<u8", keys, _HEADER.size)
-        self._word_of_token = np.frombuffer(data, "<i4", tokens, _HEADER.size + 8 * keys)
-        words_at = _HEADER.size + 8 * keys + 4 * tokens
-        self.words = np.frombuffer(data, _WORD, self.word_count + 1, words_at)
-        self.rows_at: int = words_at + self.words.nbytes
-        self._text_at = self.rows_at + ROW_BYTES * self.row_count
+        tokens_at = _HEADER.size + 8 * keys
+        self._words_at = tokens_at + 4 * tokens
+        self._keys = self._data[_HEADER.size : tokens_at].cast("Q")
+        self._word_of_token = self._data[tokens_at : self._words_at].cast("i")
+        self.rows_at: int = self._words_at + _WORD.size * (self.word_count + 1)
+        self.text_at: int = self.rows_at + ROW_BYTES * self.row_count
+
+    @property
+    def table(self) -> NDArray[np.void]:
+        """Every `SheetWord`, and one more that only says where the others end."""
+        return np.frombuffer(self._data, _WORDS, self.word_count + 1, self._words_at)
 
     def without_rows(self) -> bytes:
         """For an index that keeps the lattice with the passages, which alone read it."""
         certain, keys, tokens, words, _, text_bytes = _HEADER.unpack_from(self._data)
         header = _HEADER.pack(certain, keys, tokens, words, 0, text_bytes)
-        return b"".join([header, self._data[_HEADER.size : self.rows_at], self._data[self._text_at :]])
+        return b"".join([header, self._data[_HEADER.size : self.rows_at], self._data[self.text_at :]])
 
-    def positions(self, keys: NDArray[np.uint64]) -> dict[int, list[int]]:
-        """For each of the keys that is here, by its number among them: the positions of its tokens, in order."""
-        firsts = self._keys.searchsorted(keys)
-        ends = self._keys.searchsorted(keys + (1 << POSITION_BITS) - 1)
+    def positions(self, ranges: NDArray[np.uint64]) -> dict[int, list[int]]:
+        """For each token of `key_ranges` that is here, by its number among them: its positions, in order."""
+        bounds = np.frombuffer(self._keys, np.uint64).searchsorted(ranges).tolist()
         return {
-            number: (self._keys[firsts[number] : ends[number]] & (1 << POSITION_BITS) - 1).tolist()
-            for number in (ends > firsts).nonzero()[0].tolist()
+            number: [key & _POSITIONS for key in self._keys[first:end]]
+            for number, (first, end) in enumerate(zip(bounds[::2], bounds[1::2], strict=True))
+            if first < end
         }
 
-    def is_clear(self, words: NDArray[np.int32] | slice) -> NDArray[np.bool_]:
-        """Whether the sound bears each word out, and the recogniser had no close rival for it."""
-        chosen = self.words[words]
-        clear: NDArray[np.bool_] = (chosen["strain"] < _CLEAR_NATS) & (chosen["confidence"] >= _CLEAR_CONFIDENCE)
-        return clear
+    def words(self, first: int, end: int) -> list[SheetWord]:
+        stored = self._data[self._words_at + _WORD.size * first : self._words_at + _WORD.size * end]
+        return list(map(SheetWord._make, _WORD.iter_unpack(stored)))
 
-    def words_of(self, positions: list[int]) -> NDArray[np.int32]:
-        return self._word_of_token[positions]
+    def is_clear(self, position: int) -> bool:
+        """Whether the sound bears the token's word out, and the recogniser had no close rival for it."""
+        *_, confidence, strain = self._word(self._word_of_token[position])
+        return strain < _CLEAR_NATS and confidence >= _CLEAR_CONFIDENCE
+
+    def start_ms(self, position: int) -> int:
+        return self._word(self._word_of_token[position])[0]
+
+    def words_of(self, first: int, end: int) -> tuple[int, int]:
+        """The first word of these positions, and the end of their words."""
+        return self._word_of_token[first], self._word_of_token[end - 1] + 1
 
     def position_of(self, word: int) -> int:
         """Of the word's first token."""
-        return int(self._word_of_token.searchsorted(np.int32(word)))
+        return bisect_left(self._word_of_token, word)
+
+    def word_at(self, row: int) -> int:
+        firsts = self._data[self._words_at : self.rows_at - _WORD.size].cast("i")[2 :: _WORD.size // 4]
+        return max(0, bisect_right(firsts, row) - 1)
 
     def text(self, first_word: int, end_word: int) -> str:
-        starts = self.words["text"]
-        first, end = (starts[min(max(word, 0), self.word_count)] for word in (first_word, end_word))
-        return str(self._data[self._text_at + int(first) : self._text_at + int(end)], "utf-8", "ignore").rstrip(" \0")
+        first, end = (self.text_at + self._word(min(word, self.word_count))[3] for word in (first_word, end_word))
+        return str(self._data[first:end], "utf-8", "ignore").rstrip(" \0")
+
+    def _word(self, number: int) -> tuple[int, int, int, int, float, float]:
+        return _WORD.unpack_from(self._data, self._words_at + _WORD.size * number)

@@ -10,13 +10,12 @@ from dimts.core.search.confidence import LEAST_HOURS, Evidence, highest_cost, lo
 from dimts.core.search.grams import grams_of
 from dimts.core.search.index import Candidates, Snapshot
 from dimts.core.search.probe import Probe, typed_probe
-from dimts.query.search.plan import Plan
+from dimts.query.search.plan import PLENTY, Plan
 from dimts.query.search.terms import Place
 from dimts.query.search.values import Kind
 
 CANDIDATES = 1000  # passages; a collection with no more is searched whole
 MIN_PHONEMES, MAX_PHONEMES = 6, 80
-PLENTY = 100  # recordings that have the words as typed; guesses would add little to so many
 
 # Cuts are log odds. That of the whole query falls as the hours grow, but more slowly than the odds themselves do:
 # a large collection needs better evidence, and still shows its best guess or so when nothing surer is there.

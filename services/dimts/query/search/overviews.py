@@ -50,7 +50,7 @@ def mentions(matching: Days, indexed: Days, *, ethiopian: bool) -> list[Mentions
 def keywords(sheet: Sheet, snapshot: Snapshot, limit: int) -> list[str]:
     """By TF-IDF of stems, each shown in the shortest form in which it was said."""
     texts = sheet.text(0, sheet.word_count).split(" ")
-    sure = [text for text, word in zip(texts, sheet.words["confidence"], strict=False) if word >= _MIN_CONFIDENCE]
+    sure = [text for text, word in zip(texts, sheet.table["confidence"], strict=False) if word >= _MIN_CONFIDENCE]
     forms: dict[str, Counter[str]] = {}
     for word, count in Counter(WORD.findall(" ".join(sure))).items():
         if len(word) >= _MIN_LETTERS and not letters.is_stop_word(key := letters.fold(word)):

@@ -1,8 +1,8 @@
 """A parsed query with its words widened, and the tree that asks an index for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, product
+from itertools import chain, islice, pairwise, product
 from math import log, prod
 
 from dimts.core.amharic import latin
@@ -16,11 +16,14 @@ from dimts.query.search.values import Kind
 from dimts.query.search.widening import Widener
 
 MAX_CHECKED = 1000  # recordings read for the conditions that an index cannot test
+PLENTY = 100  # recordings that have the words as typed; guesses would add little to so many
 
 # The index's order has only to bring the best near the top, where they are ranked in full.
 _TERM, _TOGETHER = 30.0, 60.0
+_REWORDED = 0.7  # of the score of the words as typed
 _FIELD_WEIGHTS = {Field.WORDS: 1.0, Field.TITLE: 0.3, Field.ABOUT: 0.08}  # together, less than a spoken form
 _MAX_RUNS = 16
+_MAX_REWORDED = 4  # terms of a query
 _STOP_WORD_WEIGHT = 0.1
 
 
@@ -46,6 +49,7 @@ class Plan:
     excluded: list[Term] = field(default_factory=list)
     reading: str = ""
     heard: dict[str, list[Place]] = field(default_factory=dict)  # the whole query, by recording
+    reworded: Term = field(default_factory=lambda: Term([]))  # the whole query, with another form of one of its words
     frequency: int = 0  # recordings that have a plain query word for word, or its one term
     is_cut_short: bool = False
     usual_words: float = 0  # the mean length of the best candidates, against which BM25 measures each
@@ -75,8 +79,11 @@ class Plan:
         """Recordings that have every clause, or where the whole query was heard."""
         clauses = tuple(self._clause(clause, lambda _: _TERM) for clause in self.clauses)
         written = [AllOf(clauses, (*self._by_frequency(), *self._in_order()))] if clauses else []
-        heard = _chosen(self.heard, _TERM * len(clauses) + _TOGETHER)
-        return self._without_excluded(BestOf((*written, heard)))
+        whole = _TERM * len(clauses) + _TOGETHER
+        reworded = (
+            node for variant in self.reworded.variants for node in _variant(variant, Field.WORDS, _REWORDED * whole)
+        )
+        return self._without_excluded(BestOf((*written, *reworded, _chosen(self.heard, whole))))
 
     def partial(self) -> Node:
         """Widens the terms, and asks for recordings that have any clause that is more than a stop word."""
@@ -153,8 +160,18 @@ def plan(query: Query, widener: Widener, where: Filter) -> Plan:
                 terms[one].variants += terms[other].variants
     made.is_cut_short = any(term.is_cut_short for term in terms.values())
     made.count_terms()
+    if made.is_plain and 1 < len(made.terms) <= _MAX_REWORDED and made.frequency < PLENTY and not widener.loose:
+        made.reworded = Term(list(_rewordings(made.terms)))
     made.reading = reading(query, terms)
     return made
+
+
+def _rewordings(terms: Sequence[Term]) -> Iterator[Variant]:
+    """Verbs' many forms meet by chance in a recording, but not side by side."""
+    typed = [[{word: 1.0} for word in _words(term)] for term in terms]
+    for at, term in enumerate(terms):
+        if commonest := dict(islice(term.forms.items(), _MAX_RUNS)):
+            yield Variant(tuple(chain(*typed[:at], [commonest], *typed[at + 1 :])))
 
 
 def reading(query: Query, terms: dict[Phrase, Term]) -> str:

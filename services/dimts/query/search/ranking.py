@@ -57,7 +57,8 @@ def judge(plan: Plan, recording: Recording, sheet: Sheet, *, partial: bool) -> V
     in_title = sum(weight * named for weight, named in zip(weights, titled, strict=True)) / total
     relevance = _TEXT_POINTS * text / total + _TITLE_POINTS * in_title + links
     by_title = _TITLE_ONLY * min(titled, default=0)
-    if together := with_heard(_in_order(found), plan.heard.get(recording.id, [])):
+    written = _in_order(found) or plan.reworded.places(recording.id, sheet)
+    if together := with_heard(written, plan.heard.get(recording.id, [])):
         places = sorted(together, key=lambda place: (-_grade(place), place.first))
         grade = _grade(places[0])
         if grade >= _EXACT:
@@ -79,8 +80,8 @@ def confidence(place: Place, sheet: Sheet) -> float:
     """That the query was said there: as typed or, for an inflected match, in a form that the searcher would accept."""
     if place.kind == Kind.SOUND_ALIKE and place.heard:
         return place.heard
-    first, last = sheet.words_of([place.first, place.end - 1]).tolist()
-    written = max(float(sheet.words["confidence"][first : last + 1].min()), place.heard)
+    words = sheet.words(*sheet.words_of(place.first, place.end))
+    written = max(min(word.confidence for word in words), place.heard)
     return written if place.kind == Kind.EXACT else written * place.strength
 
 

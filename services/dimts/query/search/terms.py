@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dimts.core.search.sheet import Sheet, token_key
+from dimts.core.search.sheet import Sheet, key_ranges
 from dimts.query.search.values import Kind
 
 Slot = Mapping[str, float]  # the tokens that may stand in one place, each with its closeness; 1 is the word itself
@@ -49,6 +48,7 @@ class Term:
     is_stop_word: bool = False
     is_cut_short: bool = False  # it has more forms than were taken
     distant: dict[str, float] = field(default_factory=dict)  # forms that a looser search would take
+    forms: dict[str, float] = field(default_factory=dict)  # those that count only beside the query's other words
     frequency: int = 0  # recordings that have it in their words, title or description
     heard: dict[str, list[Place]] = field(default_factory=dict)  # by recording
 
@@ -66,7 +66,7 @@ class Term:
     @cached_property
     def _keys(self) -> tuple[list[str], NDArray[np.uint64]]:
         tokens = list({token: None for variant in self.variants for slot in variant.slots for token in slot})
-        return tokens, np.array([token_key(token) for token in tokens], np.uint64)
+        return tokens, key_ranges(tokens)
 
     def places(self, recording_id: str, sheet: Sheet) -> list[Place]:
         """In order, and of those that start together only the best."""
@@ -75,9 +75,8 @@ class Term:
         best: dict[int, Place] = {}
         for slots, weight, kind, proof in self.variants if positions else ():
             runs = _runs(slots, positions) if sheet.certain or proof != Proof.WRITTEN else {}
-            if runs and proof == Proof.CLEAR:
-                is_clear = sheet.is_clear(sheet.words_of(list(runs)))
-                runs = dict(compress(runs.items(), is_clear.tolist()))
+            if proof == Proof.CLEAR:
+                runs = {first: closeness for first, closeness in runs.items() if sheet.is_clear(first)}
             for first, closeness in runs.items():
                 if first not in best or best[first].strength < weight * closeness:
                     inflected = Kind.INFLECTED if closeness < 1 and kind == Kind.EXACT else kind
@@ -86,6 +85,8 @@ class Term:
 
     def strength_in(self, tokens: set[str]) -> float:
         """In a title, whatever the order of its words."""
+        if tokens.isdisjoint(self._keys[0]):
+            return 0
         return max(
             (
                 weight * min(max((slot[token] for token in tokens.intersection(slot)), default=0) for slot in slots)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from dimts.core.amharic import latin, morphology
+from dimts.core.amharic import latin, morphology, verbs
 from dimts.core.amharic.letters import Token, fold
 from dimts.core.amharic.phonemes import CONSONANTS, WORD, pronounce
-from dimts.core.amharic.roman import consonants, romanise
+from dimts.core.amharic.roman import VOWELS, consonants, romanise
+from dimts.core.amharic.verb_affixes import Form
 from dimts.core.search.analysis import LINK
 from dimts.core.search.index import Snapshot
 from dimts.core.search.tree import AnyOf, Field, Filter, Run
@@ -22,14 +23,18 @@ _FAMILY_WORDS = 48  # taken for each stem or root, commonest first
 _JUDGED = 20  # of the near forms, and of the far ones
 _SKELETON_WORDS, _SAME_CONSONANTS = 100, 20  # taken for Latin typing, and for a slip
 _MIN_MENDED_LETTERS, _MIN_LIKENESS, _NEAREST = 3, 0.74, 4
+_LEAST_KEPT, _MOST_KEPT = 3, 5
+_SURE_VERB = 1.5  # with more doubt, it is often a noun
+_NEGATED = re.compile("'(?:l|(?=[ytn]))(.{3,})m")  # the consonants of አልወሰደም, አይወስድም
+_ROUNDING = re.compile(f"(?<=[^{VOWELS}])w(?=a)")  # in ቷ it is a vowel of the ending
 _ORDERS = 8  # letters in a row of the syllabary; the sixth has no vowel
 
 
 class Relatives(NamedTuple):
     """Forms of a word, with their closeness."""
 
-    near: dict[str, float]  # keep nearly all of its consonants, or five of them
-    far: dict[str, float]
+    near: dict[str, float]  # keep most of its consonants
+    far: dict[str, float]  # share little more than a root with it
     overflowed: bool  # there are more than were judged
 
 
@@ -60,14 +65,11 @@ class Vocabulary:
     def _relatives(self, key: str, thorough: bool) -> Relatives:
         families = self._linked(Field.FAMILIES, morphology.families(key), _FAMILY_WORDS).values()
         counts = {word: count for found in families for word, count in found.items()}
-        # A form that shares little more than a root with the typed word is too often a mishearing of something else.
-        ours = consonants(romanise(key))
-        kept = min(len(ours), max(3, min(5, len(ours) - 1)))
-        pattern = re.compile("|".join(ours[at : at + kept] for at in range(len(ours) - kept + 1)))
+        pattern = _telling_consonants(key)
         near: list[str] = []
         far: list[str] = []
         for word in sorted(counts.keys() - {key}, key=lambda word: (-counts[word], word)):
-            (near if pattern.search(consonants(romanise(word))) else far).append(word)
+            (near if pattern.search(_consonants(word)) else far).append(word)
         most = len(counts) if thorough else _JUDGED
         judged = ({w: close for w in some[:most] if (close := morphology.closeness(key, w))} for some in (near, far))
         overflowed = max(len(near), len(far)) > most or any(len(found) == _FAMILY_WORDS for found in families)
@@ -125,6 +127,24 @@ class Vocabulary:
             key: {token[len(key) + 1 :]: count for token, count in tokens}
             for key, tokens in zip(asked, found, strict=True)
         }
+
+
+def _telling_consonants(key: str) -> re.Pattern[str]:
+    """Finds what a near form keeps of a word: all but one of its consonants in a row, or five.
+
+    A verb's negation is not counted, and a short past tense is told by three, whatever its voice and subject.
+    """
+    ours = _consonants(key)
+    verb = next((verb for verb in verbs.analyse(romanise(key))[:1] if verb.doubt < _SURE_VERB), None)
+    if verb and verb.negative and (negated := _NEGATED.fullmatch(ours)):
+        ours = negated[1]
+    is_short_past = verb and verb.form is Form.PERFECTIVE and len(ours) <= _MOST_KEPT
+    kept = min(len(ours), _LEAST_KEPT if is_short_past else max(_LEAST_KEPT, min(_MOST_KEPT, len(ours) - 1)))
+    return re.compile("|".join(ours[at : at + kept] for at in range(len(ours) - kept + 1)))
+
+
+def _consonants(word: str) -> str:
+    return consonants(_ROUNDING.sub("", romanise(word)))
 
 
 def starts_of(token: Token) -> list[str]:

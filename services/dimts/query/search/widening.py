@@ -91,6 +91,7 @@ class Widener:
             return []
         near, far, overflowed = self.vocabulary.relatives(key, self.loose)
         if self.several:
+            term.forms |= {w: weight * close for w, close in near.items() if morphology.CLOSE <= close < _AMONG_OTHERS}
             near, far = {word: close for word, close in near.items() if close >= _AMONG_OTHERS}, far | near
         term.distant |= {word: weight * close for word, close in (near | far).items() if close < morphology.CLOSE}
         variants = [
