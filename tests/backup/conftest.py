@@ -28,6 +28,7 @@ def other(collection_at):
 
 
 @pytest.fixture
-def site():
+def site(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
     yield (started := Site())
     started.close()

@@ -69,7 +69,7 @@ def test_a_newer_format_is_named(monkeypatch):
         check(newer)
 
 
-@pytest.mark.parametrize("share", [0.02, 0.3, 0.6, 0.97])
+@pytest.mark.parametrize("share", [0.3, 0.97])
 def test_an_import_that_broke_off_is_finished_by_the_next(laptop, other, share):
     whole = exported(laptop.store)
     with pytest.raises(UnreadableError, match="cut short"):

@@ -1,31 +1,40 @@
-import json
 import shutil
 import subprocess
 
+import pytest
+
+from dimts.cli import transfer
+from dimts.cli.place import Place
+from dimts.core.domain.errors import InvalidError
 from support.backups import FARMING, unpacked
 from support.command import DIMTS, dimts
 
 
-def test_a_collection_is_piped_elsewhere_then_lost_and_restored(tmp_path):
-    laptop, other = unpacked(tmp_path / "laptop"), tmp_path / "other"
+def test_a_collection_goes_through_a_pipe(tmp_path):
+    laptop = unpacked(tmp_path / "laptop")
     with subprocess.Popen([*DIMTS, "export", "-", "--data", laptop], stdout=subprocess.PIPE) as export:
-        said = dimts("import", "-", "--data", other, stdin=export.stdout).stderr
+        said = dimts("import", "-", "--data", tmp_path / "other", stdin=export.stdout).stderr
     assert export.returncode == 0
     assert "Imported 2 recordings and 1 source." in said
     assert "which --keys lets in: 1" in said
+    assert "has 2 searchable recordings" in said
 
-    shutil.rmtree(other / "index")
-    for path in other.glob("catalog.*"):
-        path.unlink()
-    assert "dimts restore" in dimts("export", tmp_path / "empty.dimts", "--data", other, status=1).stderr
-    assert "1 source, 2 recordings and 1 removal" in dimts("restore", "--data", other).stderr
-    reply = json.loads(dimts("search", "በይርጋጨፌ", "--json", "--data", other).stdout)
-    assert [result["recording"]["id"] for result in reply["results"]] == [FARMING]
+
+def test_a_lost_catalog_is_refused_until_it_is_restored(tmp_path, collection_at, capsys):
+    place = Place(data := unpacked(tmp_path / "lost"))
+    shutil.rmtree(data / "index")
+    (data / "catalog.sqlite").unlink()
+    with pytest.raises(InvalidError, match="dimts restore"):
+        transfer.export(tmp_path / "empty.dimts", place=place)
+    assert transfer.restore(place=place) == 0
+    assert "1 source, 2 recordings and 1 removal" in capsys.readouterr().err
+    assert [result.recording.id for result in collection_at("lost").search("በይርጋጨፌ").results] == [FARMING]
 
 
 def test_a_damaged_file_changes_nothing(tmp_path):
-    archive = tmp_path / "backup.dimts"
-    dimts("export", archive, "--data", unpacked(tmp_path / "laptop"))
+    transfer.export(archive := tmp_path / "backup.dimts", place=Place(unpacked(tmp_path / "laptop")))
+    transfer.import_(archive, check=True)
     archive.write_bytes(archive.read_bytes()[:-2000])
-    assert "cut short" in dimts("import", archive, "--data", tmp_path / "other", status=1).stderr
+    with pytest.raises(InvalidError, match="cut short"):
+        transfer.import_(archive, place=Place(tmp_path / "other"))
     assert not (tmp_path / "other").exists()

@@ -18,7 +18,7 @@ from dimts.core.runtime.api.keys import Role, create_key, revoke_key, valid_key
 from dimts.core.speech.adopted import Adopted, adopt, adopted
 from support.backups import FARMING, HEALTH, NEWS, STATION, captions, exported, imported, substance
 from support.collection import id_of
-from support.sites import crawl, feed, item, recordings, sound
+from support.sites import StandInResolver, crawl, fate, feed, item, recordings, sound
 
 
 def move(source, target, **options):
@@ -100,12 +100,14 @@ def test_nor_anything_of_a_removed_site(laptop, other):
     assert not [key for key in other.store.blobs.keys("") if key.startswith(("page-text", "playback", "transcripts"))]
 
 
-def test_a_removal_travels_unless_it_was_undone_since(laptop, other):
+def test_a_removal_travels_when_asked_unless_it_was_undone_since(laptop, other):
     move(laptop, other)
     removal.remove(laptop.store, NEWS, "asked")
     removal.remove(laptop.store, FARMING)
     repair.accept(other.store, FARMING)
-    assert move(laptop, other).recordings[Fate.REMOVED] == 1
+    assert Fate.NOT_REMOVED in move(laptop, other).recordings
+    assert state(other, NEWS) == State.SEARCHABLE
+    assert move(laptop, other, with_removals=True).recordings[Fate.REMOVED] == 1
     assert (state(other, NEWS), state(other, FARMING)) == (State.REMOVED, State.SEARCHABLE)
     assert not other.store.has(keys.playback(NEWS))
 
@@ -150,6 +152,7 @@ def test_a_crawl_carries_on_without_downloading_anything_twice(collection_at, ot
     assert len(list(other.store.every(Episode, {}))) == 1
 
     site["/feed"] = feed(item("/a.mp3?v=2", "a", guid="a"), item("/b.mp3", "b", guid="b"))
+    pause_source(other.store, f"{site.url}/feed", paused=False)
     assert crawl(other.store, until=lambda: len(recordings(other.store)) == 2).keys() == {"a", "b"}
     assert [path for path in site.paths if ".mp3" in path] == ["/a.mp3?v=1", "/b.mp3"]
 
@@ -200,3 +203,17 @@ def test_leave_to_enter_a_private_network_does_not_travel(collection_at, other, 
     add_source(first.store, site.url, CrawlOptions(allowed_networks=("127.0.0.0/8",)))
     (source,) = move(first, other).paused
     assert not pause_source(other.store, source.id, paused=False).options.allowed_networks
+
+
+def test_nor_does_an_imported_name_open_one_until_it_is_added_again(collection_at, other, site):
+    first, url, resolver = (
+        collection_at("first"),
+        f"http://inside.test:{site.port}/a.mp3",
+        StandInResolver(inside="127.0.0.1"),
+    )
+    add_source(first.store, url, CrawlOptions(delay_seconds=0))
+    move(first, other)
+    assert not crawl(other.store, resolver=resolver)
+    assert "private network" in fate(other.store, url).reason
+    assert not site.requests
+    assert crawl(other.store, url, resolver=resolver)

@@ -11,11 +11,12 @@ from dimts.core.admin.corrections import correct
 from dimts.core.admin.lookup import find_recording
 from dimts.core.admin.sources import add_source, forget_source, pause_source
 from dimts.core.domain import keys
+from dimts.core.domain.copies import keep_copies
 from dimts.core.domain.errors import InvalidError
 from dimts.core.domain.record import Stage
 from dimts.core.domain.recording import Recording, State
 from dimts.core.domain.source import CrawlOptions
-from dimts.core.runtime.api.keys import Role, create_key, revoke_key
+from dimts.core.runtime.api.keys import Role, create_key, list_keys, revoke_key
 from dimts.indexer.handler import Indexer
 from support.backups import FARMING, HEALTH, NEWS, STATION, captions, exported, imported, substance
 from support.sites import crawl, feed, item, recordings
@@ -48,16 +49,15 @@ def lost(tmp_path, collection_at):
         lambda store: revoke_key(store, create_key(store, "gone", Role.PARTNER, 0)[0].id),
     ],
 )
-def test_a_change_is_safe_as_soon_as_it_is_made(laptop, other, lost, change):
-    imported(other.store, exported(laptop.store), with_keys=True)
-    other.settle()
-    change(other.store)
-    restored = lost("other")  # before any indexer has seen the change
+def test_a_change_is_safe_as_soon_as_it_is_made(laptop, lost, change):
+    keep_copies(laptop.store, list_keys(laptop.store))  # of which the version that stored it made none
+    change(laptop.store)
+    restored = lost("laptop")  # before any indexer has seen the change
     assert not restore(restored.store).damaged
-    other.settle()
-    restored.settle()
-    assert substance(restored.store) == substance(other.store)
-    assert restored.titles("አዲስ አበባ") == other.titles("አዲስ አበባ")
+    for store in (laptop.store, restored.store):  # all that an indexer does to the blobs
+        for recording in recordings(store):
+            Indexer(store, None)._settle_blobs(recording)
+    assert substance(restored.store) == substance(laptop.store)
 
 
 def test_recordings_keep_their_addresses_and_a_second_restore_changes_nothing(laptop, lost):

@@ -49,6 +49,7 @@ def substance(store):
     """Records without the state of their work, and every blob that is no copy of one."""
     kinds = (Recording, Source, Ban, Key)
     records = {kind: [replace(at_rest(record), stage="") for record in store.every(kind, {})] for kind in kinds}
+    records[Source] = [replace(source, imported=False) for source in records[Source]]
     refused = [one.id for one in records[Recording] if one.state == State.REFUSED]  # whose prints mean nothing
     records[Probe] = [at_rest(probe) for probe in store.every(Probe, {}) if probe.id not in refused]
     copies = (*(f"{kind.TABLE}/" for kind in kinds), *map(keys.fingerprint, refused))

@@ -26,11 +26,13 @@ class Fate(StrEnum):
     CORRECTED_TWICE = "corrected twice"  # known, and the collection's own correction stands
     KEPT_OUT = "kept out"  # removed here
     REMOVED = "removed"  # here, since it was removed there
+    NOT_REMOVED = "not removed"  # though it was there
 
 
 class Arrivals:
-    def __init__(self, store: Store, bans: Iterable[Ban]) -> None:
+    def __init__(self, store: Store, bans: Iterable[Ban], *, with_removals: bool) -> None:
         self._store = store
+        self._with_removals = with_removals
         self._bans = bans
         gone = [recording.id for recording in store.every(Recording, {"state": State.REMOVED})]
         self._probes_of_removed = list(store.catalog.table(duplicates.Probe).get(gone).values())
@@ -49,6 +51,9 @@ class Arrivals:
 
     def _take(self, sent: Recording, blobs: dict[str, Member]) -> Fate:
         ours = self._store.find(Recording, sent.id)
+        would_delete = sent.state == State.REMOVED and ours and ours.state not in (State.REFUSED, State.REMOVED)
+        if would_delete and not self._with_removals:
+            return Fate.NOT_REMOVED
         theirs = sent if ours and ours.state in HEARD else self._unless_removed_here(sent, blobs)
         is_kept_out = theirs is not sent
         if theirs.state == State.SEARCHABLE:

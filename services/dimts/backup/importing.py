@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from ipaddress import ip_address
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -45,8 +47,10 @@ class Imported:
     language_left_out: bool = False
 
 
-def import_members(store: Store, members: Iterable[Member], *, with_keys: bool = False) -> Imported:
-    return _Import(store, with_keys).run(members)
+def import_members(
+    store: Store, members: Iterable[Member], *, with_keys: bool = False, with_removals: bool = False
+) -> Imported:
+    return _Import(store, with_keys).run(members, with_removals)
 
 
 class _Import:
@@ -58,9 +62,10 @@ class _Import:
         self._sources: dict[str, Source] = {}  # the archive's, as they are followed here
         self._model: Member | None = None
 
-    def run(self, members: Iterable[Member]) -> Imported:
+    def run(self, members: Iterable[Member], with_removals: bool) -> Imported:
         """Runs of recordings and of blobs are stored in parallel. Everything else waits for what came before it."""
-        arrivals = Arrivals(self._store, self._bans.values())  # a view, which the archive's bans leave
+        bans = self._bans.values()  # a view, which the archive's own bans leave when they come
+        arrivals = Arrivals(self._store, bans, with_removals=with_removals)
         for take, run in groupby(_gathered(members), key=lambda group: _kind_of(group[0])):
             if take == "recording":
                 self._report.recordings.update(in_parallel(arrivals.take, run))
@@ -164,9 +169,16 @@ class _Import:
 
 def _moved(source: Source) -> Source:
     """A path or a private network may be another thing here, so the operator has to ask for it again."""
-    if source.is_local or source.options.allowed_networks:
+    if source.is_local or source.options.allowed_networks or _looks_private(urls.endpoint(source.location)[0]):
         source = replace(source, paused=True, options=replace(source.options, allowed_networks=()))
-    return at_rest(source)
+    return at_rest(replace(source, imported=True))
+
+
+def _looks_private(name: str) -> bool:
+    """The guard stops the others, but would skip their addresses where a pause keeps them waiting."""
+    with suppress(ValueError):
+        return not ip_address(name).is_global
+    return "." not in name
 
 
 def _gathered(members: Iterable[Member]) -> Iterator[list[Member]]:

@@ -40,7 +40,15 @@ def export(archive: Archive, /, *, place: Place = DEFAULT_PLACE) -> None:
     note(f"Exported {counted(states[State.SEARCHABLE] + states[State.TRANSCRIBED], 'recording')}{listed}.")
 
 
-def import_(archive: Archive, /, *, keys: bool = False, check: bool = False, place: Place = DEFAULT_PLACE) -> None:
+def import_(
+    archive: Archive,
+    /,
+    *,
+    keys: bool = False,
+    removals: bool = False,
+    check: bool = False,
+    place: Place = DEFAULT_PLACE,
+) -> None:
     """Merge an archive from `dimts export` into the collection. Nothing is recognised again.
 
     Parameters
@@ -49,6 +57,8 @@ def import_(archive: Archive, /, *, keys: bool = False, check: bool = False, pla
         The file to read, or - for standard input.
     keys:
         Also let in the holders of the archive's API keys.
+    removals:
+        Also remove from this collection what the archive's has removed.
     check:
         Only see that the archive is whole.
     """
@@ -69,7 +79,7 @@ def import_(archive: Archive, /, *, keys: bool = False, check: bool = False, pla
         reader = ArchiveReader(stream)
         with place.open() as backends:
             _build_index(backends)
-            _print_imported(_imported(backends, reader, size, keys))
+            _print_imported(_imported(backends, reader, size, with_keys=keys, with_removals=removals))
             _finish(backends)
 
 
@@ -103,7 +113,7 @@ def _with_a_catalog(place: Place) -> "Iterator[Backends]":
         yield backends
 
 
-def _imported(backends: "Backends", reader: "ArchiveReader", size: int, with_keys: bool) -> "Imported":
+def _imported(backends: "Backends", reader: "ArchiveReader", size: int, **options: bool) -> "Imported":
     from dimts.backup.importing import import_members
     from dimts.cli.bars import progress_bars
 
@@ -114,7 +124,7 @@ def _imported(backends: "Backends", reader: "ArchiveReader", size: int, with_key
 
     try:
         with progress_bars() as show:
-            return import_members(backends.store, members(), with_keys=with_keys)
+            return import_members(backends.store, members(), **options)
     except UnreadableError as error:
         raise UnreadableError(f"{error}. What came before that was imported") from error
 
@@ -162,6 +172,7 @@ def _print_imported(report: "Imported") -> None:
         (fates[Fate.CORRECTED_TWICE], "Corrected in both places, where this collection's correction stands"),
         (fates[Fate.KEPT_OUT], "Left out, as they were removed here"),
         (fates[Fate.REMOVED], "Removed here, as they were removed there"),
+        (fates[Fate.NOT_REMOVED], "Removed there but kept here, which --removals takes out"),
         (report.keys_left_out, "API keys left out, which --keys lets in"),
     ):
         if count:
@@ -172,7 +183,7 @@ def _print_imported(report: "Imported") -> None:
         elif source.is_local:
             note(f"Paused {source.location}. If its files are here too, `dimts add` with their path follows them.")
         else:
-            note(f"Paused {public(source.location)}. To follow it, add it again with its --allow-network.")
+            note(f"Paused {public(source.location)}. It uses a private network: if that is here too, add it again.")
     for ban in report.bans_left_out:
         note(f"{ban.scope} was removed there, but is in use here. `dimts remove` would take it out.")
     if report.language_left_out:

@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from ipaddress import ip_network
 
 import msgspec
@@ -44,9 +45,10 @@ def add_source(store: Store, location: str, options: CrawlOptions) -> Source:
     source = Source(id=id_of(location), location=location, name=name, options=options, added_at=time.time())
     before = store.find(Source, source.id)
     store.submit(source)
-    source = change_source(store, source.id, lambda now: replace(now, location=location, options=options, paused=False))
+    asked = partial(replace, location=location, options=options, paused=False, imported=False)
+    source = change_source(store, source.id, asked)
     if before:
-        _look_again(store, source, is_wider=_reach(before.options) != _reach(options))
+        _look_again(store, source, is_wider=_reach(before.options) != _reach(options) or before.imported)
     if before and source.min_amharic_share(named=False) < before.min_amharic_share(named=False):
         _judge_again(store, source)
     seed(store, source)
@@ -84,7 +86,8 @@ def list_sources(store: Store) -> list[SourceSummary]:
 
 def pause_source(store: Store, name: str, paused: bool = True) -> Source:
     """Nothing more is fetched for it. What has been fetched is still recognised."""
-    source = change_source(store, find_source(store, name).id, lambda now: replace(now, paused=paused))
+    source_id = find_source(store, name).id
+    source = change_source(store, source_id, lambda now: replace(now, paused=paused, imported=now.imported and paused))
     if not paused:
         hosts = store.catalog.table(Address).count({"source_id": source.id}, by="host")
         wake(store, {str(host): [source.id] for host in hosts})

@@ -31,6 +31,7 @@ class Source(Record, frozen=True, kw_only=True):
     scopes: tuple[str, ...] = ()  # the sections whose links are followed, once the first page is read; a feed has none
     added_at: float = 0.0
     paused: bool = False
+    imported: bool = False  # and not added or resumed since, so it opens no private network
     offline: bool = False  # its folder cannot be reached just now
 
     @property

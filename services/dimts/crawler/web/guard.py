@@ -21,7 +21,7 @@ class Guard(AbstractResolver):
 
     def trust(self, sources: Iterable[Source]) -> None:
         """Open the hosts and ports that the operator named, and the networks that they allowed."""
-        sites = [source for source in sources if not source.is_local]
+        sites = [source for source in sources if not (source.is_local or source.imported)]
         self._named = {urls.endpoint(site.location) for site in sites}
         self._networks = {ip_network(one, strict=False) for site in sites for one in site.options.allowed_networks}
 
