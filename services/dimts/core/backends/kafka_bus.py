@@ -65,6 +65,7 @@ class KafkaBus:
                 self._wait_for(self._finish(), _FLUSH_SECONDS + 2 * STOP_SECONDS + 1)
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
+            self._loop.close()
 
     def _wait_for(self, work: Coroutine[Any, Any, None], seconds: float) -> None:
         try:

@@ -25,7 +25,7 @@ class Leases(Generic[R]):
         The attempt is counted before the work starts, so a file that kills its worker is set aside in the end.
         Of the records that were in hand at several deaths only one is taken at a time, so the innocent survive.
         """
-        owners_may_return = time.time() < outage_seen_at + self._seconds / 2  # they could not renew either
+        owners_may_return = time.monotonic() < outage_seen_at + self._seconds / 2  # they could not renew either
         has_suspect = any(one.attempts > self._suspect_from for one in in_hand.values())
         chosen: list[R] = []
         for record in self._inbox.ready(room, in_hand):

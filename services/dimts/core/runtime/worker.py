@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import logging
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -89,7 +90,7 @@ class _Job(Generic[R]):
     record: R
     handling: asyncio.Task[Callable[[R], R]] = field(init=False)
     whole: asyncio.Task[None] = field(init=False)  # the handling, and then storing its outcome
-    started_at: float = field(default_factory=time.time)
+    started_at: float = field(default_factory=time.monotonic)
     progress: float = 0.0
 
     def stop(self) -> None:
@@ -116,7 +117,7 @@ class Worker(Generic[R]):
         self._jobs: dict[str, _Job[R]] = {}
         self._stirred = asyncio.Event()
         self._is_stopping = self._is_out_of_time = False
-        self._outage_seen_at = self._outage_due_at = 0.0
+        self._outage_seen_at = self._outage_due_at = -math.inf
 
     @property
     def in_hand(self) -> int:
@@ -154,7 +155,7 @@ class Worker(Generic[R]):
         pause = poll = self._options.poll_seconds
         while not self._is_stopping:
             self._stirred.clear()
-            if (rest := self._outage_seen_at + self._options.outage_seconds - time.time()) <= 0:
+            if (rest := self._outage_seen_at + self._options.outage_seconds - time.monotonic()) <= 0:
                 if await self._take_work():
                     continue
                 pause = poll if self._jobs else min(1.2 * pause, 10 * poll)
@@ -211,7 +212,7 @@ class Worker(Generic[R]):
             except Exception as error:  # the result itself cannot be stored
                 change, ending = self._after_failure(job.record, error)
                 stored = await self._settle(job, change)
-            seconds = time.time() - job.started_at
+            seconds = time.monotonic() - job.started_at
             self._on_end(JobEnd(self._handler.stage, job.record, stored, ending if stored else Ending.LOST, seconds))
         finally:
             del self._jobs[job.record.id]
@@ -245,7 +246,7 @@ class Worker(Generic[R]):
     async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(self._options.lease_seconds / 8)
-            old_enough = time.time() - self._options.lease_seconds / 16
+            old_enough = time.monotonic() - self._options.lease_seconds / 16
             if not (jobs := [job for job in self._jobs.values() if job.started_at < old_enough]):
                 continue
             progress = {job.record.lease: job.progress for job in jobs}
@@ -262,7 +263,7 @@ class Worker(Generic[R]):
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
     def _report_outage(self, error: OutageError) -> None:
-        now = time.time()
+        now = time.monotonic()
         if now > self._outage_seen_at + self._options.patience_seconds + 60:  # the last one is over
             self._outage_due_at = now + self._options.patience_seconds
         self._outage_seen_at = now
