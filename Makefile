@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
 
-.PHONY: run cluster test test-cluster lint protos wheel pins sample
+.PHONY: run cluster test test-cluster bench lint protos wheel pins sample
 
 # An address may hold & or ?, which the shell leaves alone only in a variable.
 run: export DIMTS_MAKE_SOURCES := $(value SOURCES)
@@ -18,6 +18,10 @@ cluster: $(VENV)/installed-dev
 
 test-cluster: $(VENV)/installed-dev
 	$(BIN)/python -m pytest tests/cluster
+
+bench: $(VENV)/installed-dev
+	@$(INSTALL) --editable '.[bench]'
+	$(BIN)/python benchmarks/run.py $(ONLY)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
