@@ -1,6 +1,7 @@
 """The cluster's catalog: an index for each kind of record, in which only the fields of its INDEXES are searchable.
 
-A record's version is a random number, so it never comes again, not even after a deletion or in a restored index.
+Compare-and-set checks the record's own version, and then holds the write to the sequence number read with it. Those
+numbers alone would not do, as they begin again in a restored index.
 """
 
 import threading

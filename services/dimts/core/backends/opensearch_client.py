@@ -25,8 +25,9 @@ RETRY_PAUSES = (0.1, 0.2, 0.4, 0.8, 1.6)  # before an item that met a full queue
 _LEAST_VERSION = 3
 _CONNECT_SECONDS = 2.0
 _CONNECTIONS = 64
-_BULK_BYTES = 8_000_000  # the smallest hosted servers take 10 MB
+_BULK_ITEMS, _BULK_BYTES = 2000, 8_000_000  # the smallest hosted servers take 10 MB
 _GROUPS = 5000
+_ANY = range(600)  # statuses that the library is to leave to us
 _NAME = re.compile("[a-z0-9][a-z0-9_-]{0,99}")
 
 logging.getLogger("opensearch").setLevel(logging.ERROR)  # it would log every request, and a traceback for each failure
@@ -37,7 +38,7 @@ class MissingIndexError(OutageError):
 
 
 class AccessError(OutageError):
-    """The password or the certificate is wrong. Work waits for that to be mended, as it would for the server."""
+    """The address, the password or the certificate is wrong. Work waits for it to be mended, as in an outage."""
 
 
 class QueryTooWideError(InvalidError):
@@ -75,7 +76,7 @@ class Client:
             raise kind(f"{error} ({self._url})") from error
         except PermanentError:
             about = {}
-        version = about.get("version") if isinstance(about, dict) else None
+        version = about.get("version")
         if not isinstance(version, dict) or version.get("distribution") != "opensearch":
             raise InvalidError(f"{self._url} answers, but not as OpenSearch does")
         if int(version["number"].partition(".")[0]) < _LEAST_VERSION:
@@ -95,16 +96,16 @@ class Client:
         return self.call("POST", f"{index}/_search", body, allow_partial_search_results="false", **parameters)
 
     def searches(self, requests: Sequence[tuple[str, Json]], preference: str) -> list[Json]:
-        """Several in one round trip."""
+        """Several in one round trip. One that meets the swap of an alias fails, so they get a second try."""
         if not requests:
             return []
         shared = {"allow_partial_search_results": False, "preference": preference}
         lines = [line for index, body in requests for line in ({"index": index, **shared}, body)]
-        replies: list[Json] = self.call("POST", "_msearch", _encode_lines(lines))["responses"]
-        for reply in replies:
-            if "error" in reply:
-                raise _error(reply["status"], reply["error"], is_search=True)
-        return replies
+        for _ in range(2):
+            replies: list[Json] = self.call("POST", "_msearch", _encode_lines(lines))["responses"]
+            if not (failed := next((reply for reply in replies if "error" in reply), None)):
+                return replies
+        raise _error(failed["status"], failed["error"], is_search=True)
 
     def groups(self, index: str, query: Json, by: str, adding: str | None) -> Iterator[tuple[Any, int, float]]:
         """Each value of the field `by`, how many documents have it, and the sum of their field `adding`."""
@@ -198,22 +199,23 @@ class Client:
     ) -> Json:
         patience: Any = urllib3.Timeout(connect=min(seconds, _CONNECT_SECONDS), read=seconds)
         try:
-            _, _, text = self._connection.perform_request(method, "/" + path, parameters, data, patience)
-            reply: Json = msgspec.json.decode(text)
+            status, _, text = self._connection.perform_request(method, "/" + path, parameters, data, patience, _ANY)
         except opensearchpy.ConnectionError as error:
             self._is_silent = True
             if failure := _certificate_failure(error.info):
                 raise AccessError(f"OpenSearch's certificate is not trusted: {failure}") from error
             raise OutageError("OpenSearch does not answer") from error
-        except opensearchpy.TransportError as error:
-            detail = error.info.get("error") if isinstance(error.info, dict) else None
-            raise _error(int(error.status_code), detail, is_search=path.endswith("search")) from error
-        except msgspec.DecodeError as error:
-            raise OutageError("OpenSearch's answer is not JSON") from error
         self._is_silent = False
+        try:
+            reply = _decode(text)
+        except msgspec.DecodeError:  # such as a load balancer's page
+            raise _error(status, None) from None
+        if status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise _error(status, reply.get("error"), is_search=path.endswith("search"))
         return reply
 
 
+_decode = msgspec.json.Decoder(Json).decode
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
@@ -246,7 +248,7 @@ def _certificate_failure(error: object) -> str:
 def _batches(items: Sequence[bytes]) -> Iterator[list[int]]:
     first = size = 0
     for number, item in enumerate(items):
-        if size and size + len(item) > _BULK_BYTES:
+        if size and (size + len(item) > _BULK_BYTES or number - first == _BULK_ITEMS):
             yield list(range(first, number))
             first, size = number, 0
         size += len(item)
@@ -280,4 +282,6 @@ def _error(status: int, detail: object, *, is_search: bool = False) -> DimtsErro
         return QueryTooWideError("the query has too many words and forms to search at once; leave some words out")
     if status in (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE) and kind != "index_closed_exception":
         return PermanentError(f"OpenSearch refused it: {kind}" + ("" if is_search else f": {reason[:300]}"))
+    if status == HTTPStatus.OK:
+        return AccessError("the server at OpenSearch's address answers, but not as OpenSearch does")
     return OutageError(f"OpenSearch is busy or not ready: {kind}")

@@ -104,10 +104,11 @@ class OpenSearchIndex:
         self._client.close()
 
     def _last_commit(self) -> _Commit | None:
-        with suppress(MissingIndexError):
-            for found in self._client.documents(live_alias(self._client, VOCABULARY), [COMMIT]).values():
-                if (commit := found["_source"]["commit"])["format"] == FORMAT:
-                    return _Commit(found["_index"], commit["analyser"], commit["id"])
+        for _ in range(2):  # the old build may be deleted just as the alias has led to it
+            with suppress(MissingIndexError):
+                for found in self._client.documents(live_alias(self._client, VOCABULARY), [COMMIT]).values():
+                    if (commit := found["_source"]["commit"])["format"] == FORMAT:
+                        return _Commit(found["_index"], commit["analyser"], commit["id"])
         return None
 
     def _shards_before(self) -> int:

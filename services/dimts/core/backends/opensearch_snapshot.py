@@ -135,21 +135,19 @@ class OpenSearchSnapshot:
 
     def passages(self, grams: Sequence[str] | None, where: Filter, limit: int) -> _Candidates:
         query = {"match_all": {}} if grams is None else any_of({"term": {"grams": gram}} for gram in grams)
-        hits = self._hits(PASSAGES, {**_reading(filtered(query, where), "rows"), "size": limit})
+        hits = self._hits(PASSAGES, filtered(query, where), limit, "rows")
         return _Candidates.of([_binary(hit["rows"]) for hit in hits])
 
     def sheets(self, recording_ids: Sequence[str]) -> dict[str, Sheet]:
         if unseen := [one for one in recording_ids if one not in self._editions]:
-            for hit in self._hits(RECORDINGS, {**_reading(among("id", unseen), "id", "edition"), "size": len(unseen)}):
+            for hit in self._hits(RECORDINGS, among("id", unseen), len(unseen), "id", "edition"):
                 self._editions.setdefault(hit["id"][0], hit["edition"][0])
         editions = {one: self._editions[one] for one in recording_ids if one in self._editions}
         data = {edition: self._cache.get(edition) for edition in editions.values()}
         missing = [edition for edition, sheet in data.items() if sheet is None]
         for first in range(0, len(missing), _SHEETS_A_REQUEST):
             some = missing[first : first + _SHEETS_A_REQUEST]
-            for hit in self._hits(
-                RECORDINGS, {**_reading(among("edition", some), "edition", "sheet"), "size": len(some)}
-            ):
+            for hit in self._hits(RECORDINGS, among("edition", some), len(some), "edition", "sheet"):
                 data[hit["edition"][0]] = sheet = _binary(hit["sheet"])
                 self._cache.put(hit["edition"][0], sheet)
         sheets = {one: Sheet(found) for one, edition in editions.items() if (found := data[edition])}
@@ -197,7 +195,8 @@ class OpenSearchSnapshot:
             hits.append(Hit(recording_id, key if order == Order.RELEVANCE else 0.0))
         return hits, found["total"]["value"]
 
-    def _hits(self, part: str, body: Json) -> list[Json]:
+    def _hits(self, part: str, query: Json, limit: int, *fields: str) -> list[Json]:
+        body = {**_reading(query, *fields), "size": limit}
         return [hit["fields"] for hit in self._ask(part, [body])[0]["hits"]["hits"]]
 
     def _ask(self, part: str, bodies: Sequence[Json]) -> list[Json]:
