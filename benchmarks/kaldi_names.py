@@ -10,6 +10,7 @@ import json
 import os
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
@@ -78,7 +79,7 @@ def main() -> None:
     figures = {"words_said": sum(len(pronounce_words(text)) for text in said)}
     for name, listed in {"unlisted": [], "listed": targets, "with_decoys": targets + decoys}.items():
         recogniser = Recogniser(open_engine(f"{KALDI}{options.model}", threads, None, listed), threads)
-        heard = [recogniser.transcribe(clip).text for clip in segments]
+        heard = [transcript.text for transcript in ThreadPoolExecutor(threads).map(recogniser.transcribe, segments)]
         figures[name] = score(said, heard, targets, listed or targets) | {"listed": len(listed)}
     print(json.dumps(figures))
 

@@ -31,7 +31,7 @@ from support.command import dimts
 pytestmark = pytest.mark.timeout(3600)
 
 SENTENCE = "ዛሬ ጠዋት ገበሬ ቡና ገበያ"
-NAME = "ዘሪቱ ዋቅጅራ"  # in no clip and no text
+NAME = "ሙዚባለ ደብናገ"  # in no clip and no text, though its syllables are
 
 
 def recogniser(model, favoured=(), threads=1):
@@ -88,7 +88,7 @@ def test_names_are_heard_while_they_are_listed_and_the_decoder_stays(model, say)
 
     listed = recogniser(model, ("ሐረገወይን", NAME))
     assert bare(listed.transcribe_file(named).text) == f"ዛሬ {NAME} ገበያ"
-    assert bare(listed.transcribe_file(say("ቡና ለዘሪቱ")).text) == "ቡና ለዘሪቱ"
+    assert bare(listed.transcribe_file(say("ቡና ለሙዚባለ")).text) == "ቡና ለሙዚባለ"
     assert bare(listed.transcribe_file(plain).text) == SENTENCE
     assert recogniser(model).transcribe_file(named).text == unaided
     assert set(kaldi_processes()) <= set(running)

@@ -9,6 +9,7 @@ import pytest
 from dimts.core.speech.corpus import END, Corpus
 from dimts.core.speech.kaldi.pieces import WORD_START, sound_of
 from dimts.core.speech.kneser_ney import estimate
+from dimts.core.speech.manifest import read_manifest
 from dimts.core.speech.ngram_counts import count_ngrams
 from dimts.training.kaldi.graph import grammar, in_pieces
 from support.command import dimts
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.timeout(3600)
 TEXT = ["ሰላም ለሁሉም ሰው", "ሰላም ነው", "የሰላም ሰው ነው", "ሰዎቹ ሰላም ናቸው", "ቋንቋቸው ኧረ ነው"] * 2
 
 
-def test_a_second_run_trains_nothing_again_and_learns_other_text(root, model, train, say, tmp_path):
+def test_a_second_run_trains_nothing_again_and_learns_other_text(root, clips, model, train, say, tmp_path):
     (text := tmp_path / "news.txt").write_text("ዛሬ ሰላማዊት ገበያ ሄደች።\nተማሪ ሰላማዊት ቡና ጠጣች።\nሰላማዊት ዛሬ መጣች።", "utf-8")
     (tmp_path / "manifest.tsv").write_text(f"path\ttranscript\n{say('ሰላም').name}\tዛሬ ሰላማዊት ገበያ ሄደች", "utf-8")
     before = {file: file.stat().st_mtime_ns for file in (root / "work").rglob("*.done")}
@@ -27,7 +28,8 @@ def test_a_second_run_trains_nothing_again_and_learns_other_text(root, model, tr
 
     assert {file: file.stat().st_mtime_ns for file in (root / "work").rglob("*.done")} == before
     assert (out / "final.mdl").read_bytes() == (model / "final.mdl").read_bytes()
-    assert f"260 clips, and {4 * 260 + 7} words" in done.stderr
+    sentences = {clip.transcript for clip in read_manifest(clips)}
+    assert f"260 clips, and {4 * len(sentences) + 7} words" in done.stderr
     heard = dimts("transcribe", say("ተማሪ ሰላማዊት ቡና"), "--json", "--engine", "kaldi", "--model", out)
     assert "ሰላማዊት" in json.loads(heard.stdout)["text"]
 

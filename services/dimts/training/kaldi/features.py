@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dimts.core.audio.decode import read_samples
 from dimts.core.audio.samples import RATE, Samples
-from dimts.core.domain.errors import UnreadableError
+from dimts.core.domain.errors import InvalidError, UnreadableError
 from dimts.core.speech.kaldi.waveform import waveform
 from dimts.core.speech.manifest import Clip
 from dimts.training.augment import degraded, trimmed
@@ -61,6 +61,8 @@ def write_plain(bench: Bench, name: str, clips: Sequence[Clip], batch: Sequence[
             samples = trimmed(samples, np.random.default_rng(copy.clip))
             np.save(_sound_file(bench, copy), samples.astype(np.float16))
             sounds[copy.key] = waveform(samples)
+    if not sounds:
+        raise InvalidError(f"clips must last from a quarter of a second to {_LONGEST_SECONDS} seconds")
     bench.run(
         "compute-mfcc-feats --config=mfcc_hires.conf --num-ceps=13 ark:- ark:- "
         f"| apply-cmvn-sliding --center=true ark:- ark:- | add-deltas ark:- ark:{name}",

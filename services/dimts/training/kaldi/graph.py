@@ -4,7 +4,6 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import sentencepiece
@@ -14,11 +13,10 @@ from dimts.core.speech.corpus import END, Corpus
 from dimts.core.speech.kaldi.folder import GRAPH
 from dimts.core.speech.kaldi.names import SHARE_OF_ALL
 from dimts.core.speech.kaldi.pieces import NAMES, SMALLEST, smallest_pieces
-from dimts.core.speech.kaldi.process import KaldiProcess
 from dimts.core.speech.kneser_ney import Estimate, estimate
 from dimts.core.speech.ngram_counts import count_ngrams
 from dimts.training.kaldi.bench import Bench
-from dimts.training.kaldi.lexicon import BACKOFF, write_lexicon
+from dimts.training.kaldi.lexicon import BACKOFF, FIRST_NONTERMINAL, write_lexicon
 
 _CUTOFFS = (1, 1, 2)  # the least counts of 2, 3 and 4 pieces
 _WORDS_FOR_PIECES = 60_000  # the commonest
@@ -37,13 +35,15 @@ def write_graph(bench: Bench, corpus: Corpus, size: GraphSize) -> None:
     pieces, text = in_pieces(corpus, size.pieces)
     write_lexicon(bench, pieces)
     model = estimate(count_ngrams(text, 1 + len(pieces), _CUTOFFS, closing=END), size.ngrams)
-    compile_graph(bench.folder, "".join(grammar(model, pieces)))
+    compile_graph(bench, "".join(grammar(model, pieces)))
 
 
-def compile_graph(folder: Path, text: str) -> None:
-    process = KaldiProcess()
-    process.call("compile_graph", str(folder), text, str(folder / GRAPH))
-    process.close()
+def compile_graph(bench: Bench, text: str) -> None:
+    bench.run("fstcompile --isymbols=words.txt --osymbols=words.txt | fstarcsort > G.fst", text.encode())
+    bench.run(
+        f"compile-graph --nonterm-phones-offset={FIRST_NONTERMINAL} --read-disambig-syms=disambig.int "
+        f"tree final.mdl L.fst G.fst {GRAPH}"
+    )
 
 
 def in_pieces(corpus: Corpus, most: int) -> tuple[list[str], NDArray[np.int32]]:

@@ -15,6 +15,7 @@ _NOTHING_YET = "#nonterm_bos"
 _NONTERMINALS = (_NOTHING_YET, BEGIN, END, "#nonterm_reenter", "#nonterm:dictation", NAMES)  # Kaldi fixes the order
 _PHONE = {name: number for number, name in enumerate(("<eps>", *_SOUNDS, *_MARKS, *_NONTERMINALS))}
 PHONES = [_PHONE[name] for name in _SOUNDS]
+FIRST_NONTERMINAL = _PHONE[_NOTHING_YET]
 
 _PAUSE_BEFORE_A_WORD = 0.3
 

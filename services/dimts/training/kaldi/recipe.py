@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 import numpy as np
@@ -14,9 +15,9 @@ from dimts.core.amharic.phonemes import pronounce
 from dimts.core.audio.decode import read_samples
 from dimts.core.audio.samples import Samples
 from dimts.core.domain.errors import InvalidError
+from dimts.core.speech.acoustic import TRAINED
 from dimts.core.speech.corpus import Corpus
-from dimts.core.speech.kaldi.folder import CARD, HEARING, NETWORK, Card
-from dimts.core.speech.kaldi.process import require_package
+from dimts.core.speech.kaldi.folder import CARD, HEARING, NETWORK, OUR_FILES, Card
 from dimts.core.speech.manifest import Clip
 from dimts.training.backgrounds import Backgrounds
 from dimts.training.kaldi.acoustic import train_acoustic
@@ -47,9 +48,8 @@ class Recipe:
 
 
 def prepare_folder(out: Path) -> None:
-    require_package()
     require_kaldi()
-    if (out / CARD).exists() or any(out.glob("*.onnx")) or any(out.rglob("HCLG.fst")):
+    if any((out / name).exists() for name in (*OUR_FILES, TRAINED)):
         raise InvalidError(f"{out} holds a model already; name another folder")
     try:
         out.mkdir(parents=True, exist_ok=True)
@@ -71,12 +71,14 @@ def train(recipe: Recipe, show: Callable[[str, float], None]) -> None:
     network = train_acoustic(bench, speech, Backgrounds(*map(_joined, beds)), recipe.epochs, recipe.width)
 
     show("Building the graph", 0)
-    out = recipe.out.resolve()
-    for source, target in {network: NETWORK, "chain.tree": "tree", **{name: name for name in HEARING}}.items():
-        shutil.copyfile(bench.folder / source, out / target)
-    write_graph(Bench(out), corpus, recipe.graph)
-    (out / "kaldi.log").unlink()
-    (out / CARD).write_bytes(msgspec.json.encode(Card()))  # last, so that an unfinished folder is no model
+    with TemporaryDirectory(prefix="work-", dir=recipe.out.resolve()) as scratch:
+        model = Path(scratch)
+        for source, target in {network: NETWORK, "chain.tree": "tree", **{name: name for name in HEARING}}.items():
+            shutil.copyfile(bench.folder / source, model / target)
+        write_graph(Bench(model), corpus, recipe.graph)
+        (model / CARD).write_bytes(msgspec.json.encode(Card()))
+        for name in OUR_FILES:
+            (model / name).replace(recipe.out / name)
 
 
 def _sentences(documents: Iterable[Document], speech: Sequence[tuple[Clip, int]]) -> Iterator[str]:

@@ -17,6 +17,7 @@ HEARING = (
 )
 _WORDS, _LEXICON, _ORDINARY_GRAPH = "words.txt", "align_lexicon.int", "HCLG.fst"
 _FOR_GRAMMARS = (CARD, "tree", "phones.txt", "L.fst", "disambig.int")
+OUR_FILES = (NETWORK, GRAPH, _WORDS, _LEXICON, *HEARING, *_FOR_GRAMMARS)
 
 
 class Card(msgspec.Struct):
@@ -40,9 +41,9 @@ class ModelFolder:
             raise InvalidError(f"there is no model folder at {path}")
         is_ours = (path / CARD).exists() or (path / GRAPH).exists()
         graph = GRAPH if is_ours else _ORDINARY_GRAPH
-        needed = (NETWORK, graph, _WORDS, _LEXICON, *HEARING, *(_FOR_GRAMMARS if is_ours else ()))
+        needed = OUR_FILES if is_ours else (NETWORK, graph, _WORDS, _LEXICON, *HEARING)
         found = {name: file for name in needed if (file := _find(path, name))}
-        if NETWORK in found and not is_ours and (mfcc := _find(path, "mfcc.conf")):  # Kaldi's online folders say so
+        if not is_ours and (mfcc := _find(path, "mfcc.conf")):  # its name in Kaldi's online folders
             found.setdefault("mfcc_hires.conf", mfcc)
         if missing := [name for name in needed if name not in found]:
             raise InvalidError(f"the Kaldi model folder {path} lacks {', '.join(missing)}")
