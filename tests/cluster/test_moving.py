@@ -4,12 +4,15 @@ import json
 import os
 from contextlib import closing
 
+import pytest
+
 from dimts.core.backends.embedded import open_store
 from dimts.core.backends.opensearch_client import Client
 from support.backups import FARMING, NEWS, substance, unpacked
 from support.command import dimts
 
 
+@pytest.mark.timeout(900)
 def test_there_and_back(backends, settings, variables, tmp_path):
     laptop, home, archive = unpacked(tmp_path / "laptop"), tmp_path / "home", tmp_path / "collection.dimts"
     cluster = os.environ | variables | {"DIMTS_SCRATCH": str(tmp_path / "scratch")}
