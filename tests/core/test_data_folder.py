@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from dimts.core.backends.embedded import open_store
-from dimts.core.domain.errors import InvalidError
+from dimts.core.domain.errors import InvalidError, OutageError
 from dimts.core.domain.record import Record
 
 
@@ -24,6 +24,12 @@ def test_a_folder_from_a_newer_version_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "catalog.sqlite")) as connection:
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(InvalidError, match="newer dimts"), open_store(tmp_path):
+        pass
+
+
+def test_a_damaged_catalog_names_the_way_back(tmp_path):
+    (tmp_path / "catalog.sqlite").write_text("junk")
+    with pytest.raises(OutageError, match="dimts restore"), open_store(tmp_path):
         pass
 
 

@@ -34,7 +34,9 @@ class Database:
         try:
             yield self._connection()
         except sqlite3.DatabaseError as error:
-            raise OutageError(f"cannot use {self._path.name}: {error}") from error
+            is_damaged = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+            advice = f"; stop dimts, move {self._path}* away, and run `dimts restore`" * is_damaged
+            raise OutageError(f"cannot use {self._path.name}: {error}{advice}") from error
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
