@@ -1,11 +1,15 @@
 """`dimts reprocess`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from dimts.cli.options import Engine, Model, Threads, chosen
 from dimts.cli.place import DEFAULT_PLACE, Place
+from dimts.core.domain.errors import InvalidError
+
+if TYPE_CHECKING:
+    from dimts.asr.handler import Transcriber
 
 
 def reprocess(
@@ -35,7 +39,7 @@ def reprocess(
     async def work(backends: Backends) -> int:
         store = backends.store
         async with transcribing(backends, chosen(engine, model), threads) as transcriber:
-            models = await transcriber.use_model(None)
+            models = await _models_in_use(transcriber, backends.is_cluster, everything)
             left = queued = await asyncio.to_thread(queue_outdated, store, models, everything=everything)
             total_ms = sum(recording.duration_ms for recording in queued)
             with progress_bars() as show:
@@ -50,3 +54,18 @@ def reprocess(
 
     with place.not_remote().open(existing=bool(place.data)) as backends:
         return run_until_stopped(work(backends))
+
+
+async def _models_in_use(transcriber: "Transcriber", is_cluster: bool, everything: bool) -> str:
+    """They are named by loading them, and a cluster's may load only where its asr service runs."""
+    if is_cluster and everything:
+        return "the cluster's models"
+    try:
+        return await transcriber.use_model(None)
+    except InvalidError as error:
+        if not is_cluster:
+            raise
+        raise InvalidError(
+            f"the cluster's model does not load here ({error.__cause__}), so its transcripts cannot be told from "
+            "older ones: run this where the asr service runs, or give --all"
+        ) from error

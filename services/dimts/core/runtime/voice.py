@@ -1,6 +1,7 @@
 """Recognises a spoken query. A clip is held only in memory."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Protocol
 
 import numpy as np
@@ -106,8 +107,13 @@ def _transcribed(samples: NDArray[np.float32]) -> Transcript:
     return bundled_recogniser().transcribe([Segment(0, len(padded) // SAMPLES_PER_MS, padded, 0)])
 
 
-def _hear_silence(_: Progress) -> None:
-    _transcribed(np.zeros(RATE, np.float32))
+def _hear_silence(progress: Progress) -> None:
+    """Compiling on a small share of a core can take longer than a clip may, and is no hang."""
+    with ThreadPoolExecutor(1) as thread:
+        hearing = thread.submit(_transcribed, np.zeros(RATE, np.float32))
+        while not wait([hearing], timeout=10).done:
+            progress(0)
+    hearing.result()
 
 
 def _hear_in_child(_: Progress, audio: bytes) -> Transcript:

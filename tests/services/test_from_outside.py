@@ -1,11 +1,14 @@
-"""Local files on their way to workers that run elsewhere."""
+"""Commands whose workers run elsewhere."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
 
 from dimts.cli.adding import Job
 from dimts.cli.pipeline import processing_unless_elsewhere
+from dimts.cli.place import Place
+from dimts.cli.reprocess import reprocess
 from dimts.core.backends.embedded import in_folder
 from dimts.core.domain import keys
 from dimts.core.domain.errors import InvalidError
@@ -37,6 +40,15 @@ def test_a_folder_is_uploaded_untouched_and_only_its_first_files_are_urgent(else
     assert (list(store.every(Source, {})), len(list(folder.iterdir())), job.exit_status) == ([], 4, 0)
     job.add(str(folder / "page.mp3"), CrawlOptions())
     assert job.exit_status == 1
+
+
+def test_reprocessing_all_of_a_cluster_does_not_need_its_model_here(elsewhere, store, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(Place, "open", lambda *_, **__: nullcontext(elsewhere))
+    store.blobs.write(keys.MODEL_CHOICE, str(tmp_path / "model").encode())
+    with pytest.raises(InvalidError, match=r"no model folder.*give --all"):
+        reprocess()
+    assert reprocess(everything=True) == 0
+    assert "with the cluster's models" in capsys.readouterr().err
 
 
 def test_a_clusters_model_is_not_chosen_from_outside(elsewhere):
