@@ -91,6 +91,7 @@ class FollowedSource(_message.Message):
     ADDED_TIME_FIELD_NUMBER: _builtins.int
     PAUSED_FIELD_NUMBER: _builtins.int
     OFFLINE_FIELD_NUMBER: _builtins.int
+    IMPORTED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The same as in a public Source."""
     location: _builtins.str
@@ -101,6 +102,8 @@ class FollowedSource(_message.Message):
     """Nothing is fetched for it."""
     offline: _builtins.bool
     """Its folder cannot be reached just now."""
+    imported: _builtins.bool
+    """It came with an import, and opens no private network until it is added or resumed."""
     @_builtins.property
     def options(self) -> Global___CrawlOptions:
         """How it is crawled."""
@@ -119,10 +122,11 @@ class FollowedSource(_message.Message):
         added_time: _timestamp_pb2.Timestamp | None = ...,
         paused: _builtins.bool = ...,
         offline: _builtins.bool = ...,
+        imported: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["added_time", b"added_time", "options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_time", b"added_time", "id", b"id", "location", b"location", "name", b"name", "offline", b"offline", "options", b"options", "paused", b"paused"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_time", b"added_time", "id", b"id", "imported", b"imported", "location", b"location", "name", b"name", "offline", b"offline", "options", b"options", "paused", b"paused"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
