@@ -3,7 +3,7 @@
 The steps keep their collection under --cache, so each can be run alone:
   generate  write the transcripts
   reindex   time `dimts reindex`, and measure the disk
-  latency   over HTTP, with queries that never repeat: first with the index out of the page cache (Linux), then warm
+  latency   over HTTP, with queries that never repeat: from a server that starts on a cold disk (Linux), then warm
   needles   whether rare two-word queries find the real recordings, and what queries that nobody said bring
 Prints one JSON object.
 """
@@ -197,8 +197,8 @@ def serving(data: Path) -> Iterator[tuple[http.client.HTTPConnection, psutil.Pro
     with subprocess.Popen([*DIMTS, "serve", *flags], stdout=subprocess.DEVNULL) as server:
         try:
             while server.poll() is None:
-                with suppress(ConnectionError):
-                    get(http.client.HTTPConnection("127.0.0.1", port), "/v1/search?q=tenaystilign")
+                with suppress(ConnectionError, RuntimeError):
+                    get(http.client.HTTPConnection("127.0.0.1", port), "/readyz")
                     break
                 time.sleep(0.2)
             yield _Reconnecting("127.0.0.1", port), psutil.Process(server.pid)

@@ -1,6 +1,7 @@
 """The indexer and the embedded index: changes, removals, several writers, and rebuilding."""
 
 import asyncio
+import gc
 import json
 import shutil
 
@@ -9,6 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from dimts.core.backends.tantivy_index import TantivyIndex
+from dimts.core.backends.tantivy_snapshot import TantivySnapshot
 from dimts.core.domain import keys
 from dimts.core.domain.errors import OutageError, PermanentError
 from dimts.core.domain.record import Stage
@@ -180,3 +182,21 @@ def test_queries_at_which_tantivy_would_panic_or_find_nothing(collection, tmp_pa
     assert snapshot.search(peace, Filter(), Order.RELEVANCE, 2**40, 2**40) == ([], 1)
     hits, _ = snapshot.search(AllOf(excluded=(peace,)), Filter(), Order.RELEVANCE, 0, 10)
     assert [hit.recording_id for hit in hits] == [id_of("second")]
+
+
+def test_searches_kept_for_paging_hold_few_snapshots(collection):
+    def held():
+        return sum(isinstance(one, TantivySnapshot) for one in gc.get_objects())
+
+    collection.add(first="ሰላም", second="ሰላም")
+    gc.collect()
+    gc.disable()
+    try:
+        before, tokens = held(), []
+        for number in range(10):
+            collection.add(**{f"later{number}": "ሰላም"})
+            tokens.append(collection.search("ሰላም", page_size=1).next_page_token)
+        assert held() - before <= 4
+    finally:
+        gc.enable()
+    assert len(collection.search("ሰላም", page_token=tokens[0]).results) == 2

@@ -129,3 +129,10 @@ def test_recognised_verb_forms_find_each_other_with_the_opposite_polarity_last(c
             alike,
             positive | negative,
         )
+
+
+def test_a_long_query_is_no_sound_alike_where_two_of_its_words_are_others(collection):
+    said = "ጠቅላይ ሚኒስትሩ ትናንት ከሰዓት በኋላ {} ተጓዙ"
+    collection.add(one=misheard(said.format("ጎንደርን ለመጎብኘት"), said.format("ጎንደርን ለመጎብኝት")))
+    assert collection.titles(said.format("ጎንደርን ለመጎብኘት")) == ["one"]
+    assert collection.titles(said.format("ሀዋሳን ለማስመረቅ")) == []

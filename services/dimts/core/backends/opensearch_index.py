@@ -99,6 +99,9 @@ class OpenSearchIndex:
         """After the catalog's. The index itself is made by `rebuild`, so that a lost one never passes for empty."""
         self._rebuild()
 
+    def warm_up(self) -> None:
+        """The server keeps its own files warm."""
+
     def close(self) -> None:
         self._seen = None
         self._client.close()

@@ -10,7 +10,7 @@ import shutil
 import threading
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,6 +30,8 @@ _CURRENT, _SHEETS, _PARTS = "current.json", "sheets", ("recordings", "passages")
 _SHEETS_START = b"dimts sheets\0\0\0\0"
 _HEAP_BYTES = 600_000_000  # for each of two writers, and only as needed; less makes more segments to merge and search
 _PATIENCE_SECONDS = 1
+_MOST_READ = ("*/*.term", "*/*.fast", "*/*.fieldnorm", "*/*.store", "recordings/*.idx", "recordings/*.pos")
+_WARMED_BYTES = 1_500_000_000
 
 
 class _Current(msgspec.Struct):
@@ -45,6 +47,7 @@ class TantivyIndex:
         self._files = FolderBlobs(self._path, self._path)
         self._guard = threading.Lock()
         self._seen: tuple[_Current | None, TantivySnapshot] | None = None
+        self._opened: tuple[str, list[tantivy.Index]] | None = None  # each has a thread, so snapshots share them
 
     def snapshot(self) -> TantivySnapshot:
         with self._guard:
@@ -68,7 +71,7 @@ class TantivyIndex:
             old = before.places(ids)
             # Erased before the commit, as a second attempt would no longer know where they lie.
             _erase(folder, [old[one] for one in dropped_ids if one in old])
-            with _Batch(folder, [tantivy.Index.open(str(folder / part)) for part in _PARTS]).open() as batch:
+            with _Batch(folder, _open(folder)).open() as batch:
                 batch.drop(ids)
                 for entry in entries:
                     place = old.get(entry.recording.id)
@@ -92,9 +95,18 @@ class TantivyIndex:
                 self.close()
                 self._clear_other_builds()
 
+    def warm_up(self) -> None:
+        """A search reads hundreds of places in these files, which a disk gives far sooner in one sweep."""
+        files = (path for pattern in _MOST_READ for path in self._path.glob(f"build-*/{pattern}"))
+        room = _WARMED_BYTES
+        for path in files:
+            with suppress(OSError), path.open("rb", buffering=0) as file:  # a merge may have just removed it
+                while room > 0 and (size := len(file.read(1 << 20))):
+                    room -= size
+
     def close(self) -> None:
         with self._guard:
-            self._seen = None
+            self._seen = self._opened = None
 
     def _current(self) -> _Current | None:
         try:
@@ -108,7 +120,11 @@ class TantivyIndex:
             recordings, passages = (tantivy.Index(kind).searcher() for kind in (schema.RECORDINGS, schema.PASSAGES))
             return TantivySnapshot("", recordings, passages, mmap.mmap(-1, 1))
         folder = self._path / current.build
-        recordings, passages = (tantivy.Index.open(str(folder / part)).searcher() for part in _PARTS)
+        if not self._opened or self._opened[0] != current.build:
+            self._opened = (current.build, _open(folder))
+        for index in self._opened[1]:
+            index.config_reader("manual")  # a new reader, of the last commit
+        recordings, passages = (index.searcher() for index in self._opened[1])
         return TantivySnapshot(current.analyser, recordings, passages, map_sheets(folder / _SHEETS))
 
     def _publish(self, analyser: str, build: str) -> None:
@@ -172,6 +188,10 @@ class _Batch:
         for first, end, grams in entry.passages:
             document = schema.passage_document(entry.recording, grams, first, rows_at + first * ROW_BYTES, end - first)
             self._passages.add_document(document)
+
+
+def _open(folder: Path) -> list[tantivy.Index]:
+    return [tantivy.Index.open(str(folder / part)) for part in _PARTS]
 
 
 def _erase(folder: Path, places: Iterable[tuple[int, int]]) -> None:

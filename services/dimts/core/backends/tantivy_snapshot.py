@@ -20,7 +20,7 @@ from dimts.core.search.index import Hit
 from dimts.core.search.sheet import ROW_BYTES, Sheet
 from dimts.core.search.tree import Field, Filter, Node, Order
 
-MOST_POSTINGS = 1_200_000  # read to find passages
+MOST_POSTINGS = 600_000  # read to find passages
 
 _LEAST_GRAMS = 3
 _SORTING = {

@@ -22,12 +22,15 @@ class Evidence(NamedTuple):
     consonant_edits: float
     word_confidence: float  # the recogniser's, in the words that it wrote instead
     word_strain: float  # how little the sound bears those out
+    edits_a_phoneme: float
 
 
-WEIGHTS = Evidence(4.228, 0.183, 0.633, -1.126, -0.075, -3.388, -0.649, 0.236, -0.808, -4.326, 0.256)
+WEIGHTS = Evidence(0.011, 0.14, 0.85, 0.183, -0.292, -1.787, -0.317, 0.582, -0.815, -5.06, 0.457, -2.59)
 
 LEAST_HOURS = 0.35  # a smaller collection makes nothing surer
 
+_LONGEST_FITTED = 28  # phonemes; a longer query is scaled down, or its length would outweigh a wrong word
+_USUAL_STRAIN = 4.0  # of a misheard word
 _VOWELS = bytes(range(FIRST_VOWEL, COUNT))
 
 
@@ -38,25 +41,30 @@ def weigh(
     margin = min(2, (end_row - first_row) // 4)  # a stray row or two does not bring in the next word
     first = sheet.word_at(first_row + margin)
     end = max(first, sheet.word_at(end_row - 1 - margin)) + 1
-    written, size, words = pronounce(sheet.text(first, end)), len(probe.sound), sheet.words(first, end)
-    consonants = probe.sound.translate(None, _VOWELS)
-    edits = Levenshtein.distance(probe.sound, written)
-    return (
-        first,
-        end,
-        Evidence(
-            1,
-            size,
-            len(consonants),
-            log(size),
-            cost,
-            cost / size,
-            worst_word,
-            edits,
-            Levenshtein.distance(consonants, written.translate(None, _VOWELS)),
-            min(word.confidence for word in words) if edits else 0,
-            log(1 + sum(word.strain for word in words)),
-        ),
+    written, words = pronounce(sheet.text(first, end)), sheet.words(first, end)
+    confidence = min(word.confidence for word in words) if written != probe.sound else 0
+    strain = sum(word.strain for word in words)
+    return first, end, _evidence(probe.sound, written, cost, worst_word, confidence, strain)
+
+
+def _evidence(
+    sound: bytes, written: bytes, cost: float, worst_word: float, confidence: float, strain: float
+) -> Evidence:
+    share, edits = min(1, _LONGEST_FITTED / len(sound)), Levenshtein.distance(sound, written)
+    consonants = sound.translate(None, _VOWELS)
+    return Evidence(
+        constant=1,
+        phonemes=share * len(sound),
+        consonants=share * len(consonants),
+        log_phonemes=log(share * len(sound)),
+        cost=share * cost,
+        cost_a_phoneme=cost / len(sound),
+        worst_word=worst_word,
+        edits=share * edits,
+        consonant_edits=share * Levenshtein.distance(consonants, written.translate(None, _VOWELS)),
+        word_confidence=confidence,
+        word_strain=log(1 + strain),
+        edits_a_phoneme=edits / len(sound),
     )
 
 
@@ -66,10 +74,12 @@ def log_odds(evidence: Evidence, hours: float, known: int) -> float:
 
 
 def highest_cost(probe: Probe, odds: float, hours: float, known: int) -> float:
-    """An alignment that costs more falls short of these odds, even where the recogniser had no faith in its words."""
-    size, consonants = len(probe.sound), len(probe.sound.translate(None, _VOWELS))
-    best = log_odds(Evidence(1, size, consonants, log(size), 0, 0, 0, 1, 0, 0, 0), hours, known)
-    return (odds - best) / (WEIGHTS.cost + WEIGHTS.cost_a_phoneme / size)
+    """An alignment that costs more all but surely falls short of these odds, whatever the transcript has there."""
+    written = probe.sound + _VOWELS[:1]
+    free, dearer = (
+        log_odds(_evidence(probe.sound, written, cost, 0, 0, _USUAL_STRAIN), hours, known) for cost in (0, 1)
+    )
+    return (free - odds) / (free - dearer)
 
 
 def prior(hours: float, known: int) -> float:

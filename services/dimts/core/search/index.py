@@ -112,4 +112,7 @@ class Index(Protocol):
     def rebuild(self, entries: Iterable[Entry], analyser: str) -> None:
         """Replace everything at once. Until then searches see the old index, and other writers find it busy."""
 
+    def warm_up(self) -> None:
+        """For a server that has just started: fetch what most searches read."""
+
     def close(self) -> None: ...

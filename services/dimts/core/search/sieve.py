@@ -9,6 +9,7 @@ from dimts.core.amharic.phonemes import BLANK
 
 STARTS = 900  # of stretches; neighbours overlap, which leaves about a third as many
 
+_USUAL, _FEWEST_STARTS = 15, 120  # past so many phonemes, a sound takes more work a stretch and has fewer rivals
 _MARGIN = 3  # phonemes on each side of a stretch
 _COMPARED = 100  # phonemes of the sound, whose points then fit in a byte
 _BLOCK = 8  # rows
@@ -19,9 +20,10 @@ def likeliest_rows(sound: bytes, choices: NDArray[np.uint8]) -> NDArray[np.int64
     is_new = (choices != BLANK) & (choices != np.roll(choices, 1))
     drift = 1 + len(sound) // 12
     scores = _scores(sound[:_COMPARED], choices.compress(is_new), drift)
-    lowest = bisect(range(1, int(scores.max()) + 1), -STARTS, key=lambda score: -np.count_nonzero(scores >= score))
+    wanted = min(STARTS, max(_FEWEST_STARTS, STARTS * _USUAL**2 // len(sound) ** 2))
+    lowest = bisect(range(1, int(scores.max()) + 1), -wanted, key=lambda score: -np.count_nonzero(scores >= score))
     firsts = np.flatnonzero(scores >= lowest)
-    firsts = np.sort(firsts[np.argsort(~scores[firsts], kind="stable")[:STARTS]])
+    firsts = np.sort(firsts[np.argsort(~scores[firsts], kind="stable")[:wanted]])
 
     heard_by_block = np.cumsum(np.bitwise_count(np.packbits(is_new)), dtype=np.int64)
     ends = _BLOCK * (1 + heard_by_block.searchsorted(firsts + len(sound) + drift + _MARGIN))

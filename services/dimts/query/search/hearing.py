@@ -14,7 +14,7 @@ from dimts.query.search.plan import PLENTY, Plan
 from dimts.query.search.terms import Place
 from dimts.query.search.values import Kind
 
-CANDIDATES = 1000  # passages; a collection with no more is searched whole
+CANDIDATES = 600  # passages; a collection with no more is searched whole
 MIN_PHONEMES, MAX_PHONEMES = 6, 80
 
 # Cuts are log odds. That of the whole query falls as the hours grow, but more slowly than the odds themselves do:
@@ -25,6 +25,7 @@ _LOOSENING = 4.5
 
 _NATS_A_PHONEME = 2.6  # no match that costs more is weighed
 _WEIGHED = 32
+_MOST_IN_A_RECORDING = 5000  # passages: 25 hours
 _MAX_TERMS = 3  # of a longer query, only the whole is listened for
 _RARE = 10  # recordings; one word of several is listened for only below this
 _SURE_STRENGTH, _SHOWN_STRENGTH = 0.9, 0.66  # what passes the cut ranks above words that are merely near each other
@@ -54,7 +55,7 @@ class Listener:
         if not wanted or not plan.snapshot.passage_count:
             return
         is_whole = plan.snapshot.passage_count <= CANDIDATES or len(plan.where.recording_ids) == 1
-        candidates = plan.snapshot.passages(None, plan.where, 5 * CANDIDATES) if is_whole else None
+        candidates = plan.snapshot.passages(None, plan.where, _MOST_IN_A_RECORDING) if is_whole else None
         hours = (len(candidates.offsets) if candidates else plan.snapshot.passage_count) * PASSAGE_MS / 3.6e6
         grams = sorted({gram for probe, _, _ in wanted for gram in grams_of(probe.sound)})
         for probe, known, heard in wanted:

@@ -7,6 +7,7 @@ import time
 from collections import OrderedDict
 from dataclasses import dataclass, replace
 
+from dimts.core.amharic import morphology
 from dimts.core.domain.errors import InvalidError, OutageError
 from dimts.core.domain.recording import State
 from dimts.core.domain.store import Store
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 RANKED_IN_FULL = 30  # the rest keep the index's order, which follows the same rules more coarsely
 
 _FOLLOWED = (Order.ADDED, Order.LAST_ADDED)  # whoever follows a query wants no news of near misses
-_OPEN_SEARCHES, _OPEN_SECONDS = 64, 600
+_OPEN_SEARCHES, _OPEN_SNAPSHOTS, _OPEN_SECONDS = 64, 4, 600  # kept for their later pages
 _KEPT_BYTES = 1 << 24
 
 
@@ -55,7 +56,8 @@ class Searcher:
     def warm_up(self) -> None:
         """Load what the first search would otherwise wait for."""
         bytes(_KEPT_BYTES)  # glibc now keeps so much when it is freed, and a search's arrays cost no page faults
-        analysis.tokens_of("ሰላም")
+        morphology.families("ሰላም")  # builds the tables of affixes
+        self._index.warm_up()
 
     def search(self, request: SearchRequest) -> SearchReply:
         return self._page(request)
@@ -156,8 +158,10 @@ class Searcher:
         with self._guard:
             self._open[key] = search
             self._open.move_to_end(key)
-            while len(self._open) > _OPEN_SEARCHES or (
-                self._open and next(iter(self._open))[1] < time.time() - _OPEN_SECONDS
+            while self._open and (
+                len(self._open) > _OPEN_SEARCHES
+                or len({one.plan.snapshot for one in self._open.values()}) > _OPEN_SNAPSHOTS
+                or next(iter(self._open))[1] < time.time() - _OPEN_SECONDS
             ):
                 self._open.popitem(last=False)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, compress
 from typing import NamedTuple
 
@@ -41,8 +41,9 @@ class Relatives(NamedTuple):
 class Vocabulary:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.relatives = lru_cache(2048)(self._relatives)
-        self.starting_with = lru_cache(128)(self._starting_with)  # a short start walks much of the dictionary
+        # Cached methods would make a cycle, and hold the snapshot's files until the collector came by.
+        self.relatives = lru_cache(2048)(partial(_relatives, snapshot))
+        self.starting_with = lru_cache(128)(partial(_starting_with, snapshot))  # a short start walks many words
 
     def frequencies(self, keys: Iterable[str]) -> dict[str, int]:
         """For those that the collection has: in how many recordings. Removed ones may still count."""
@@ -62,23 +63,10 @@ class Vocabulary:
         counts = self.snapshot.counts([Run(Field.WORDS, run) for run in possible], Filter())
         return {run: count for run, count in zip(possible, counts, strict=True) if count}
 
-    def _relatives(self, key: str, thorough: bool) -> Relatives:
-        families = self._linked(Field.FAMILIES, morphology.families(key), _FAMILY_WORDS).values()
-        counts = {word: count for found in families for word, count in found.items()}
-        pattern = _telling_consonants(key)
-        near: list[str] = []
-        far: list[str] = []
-        for word in sorted(counts.keys() - {key}, key=lambda word: (-counts[word], word)):
-            (near if pattern.search(_consonants(word)) else far).append(word)
-        most = len(counts) if thorough else _JUDGED
-        judged = ({w: close for w in some[:most] if (close := morphology.closeness(key, w))} for some in (near, far))
-        overflowed = max(len(near), len(far)) > most or any(len(found) == _FAMILY_WORDS for found in families)
-        return Relatives(next(judged), next(judged), overflowed)
-
     def spelled_by(self, typings: Sequence[str], limit: int) -> list[dict[str, float]]:
         """For each typing in Latin letters: the words that it spells best, with their closeness; the best first."""
         keys = [latin.keys_of_typed(typed) for typed in typings]
-        linked = self._linked(Field.SKELETONS, chain.from_iterable(keys), _SKELETON_WORDS)
+        linked = _linked(self.snapshot, Field.SKELETONS, chain.from_iterable(keys), _SKELETON_WORDS)
         spelled = []
         for typed, its_keys in zip(typings, keys, strict=True):
             found = [
@@ -90,7 +78,9 @@ class Vocabulary:
     def spellings(self, keys: Sequence[str]) -> list[str]:
         """As the collection most often writes each."""
         others = {
-            key: other for key, found in self._linked(Field.SPELLINGS, keys, 1).items() for other in found.items()
+            key: other
+            for key, found in _linked(self.snapshot, Field.SPELLINGS, keys, 1).items()
+            for other in found.items()
         }
         frequencies = self.frequencies(others)
         usual = {key: word for key, (word, count) in others.items() if 3 * count >= frequencies.get(key, 0)}
@@ -101,32 +91,47 @@ class Vocabulary:
         if not _MIN_MENDED_LETTERS <= len(key) <= morphology.MAX_LETTERS:
             return {}
         counts = self.snapshot.frequencies(Field.WORDS, list(set(_slips(key))))
-        for found in self._linked(Field.SKELETONS, latin.keys_of_ethiopic(key), _SAME_CONSONANTS).values():
+        for found in _linked(self.snapshot, Field.SKELETONS, latin.keys_of_ethiopic(key), _SAME_CONSONANTS).values():
             counts = found | counts
         likeness = {word: fuzz.ratio(pronounce(key), pronounce(word)) / 100 for word in counts.keys() - {key}}
         alike = sorted(word for word in likeness if likeness[word] >= _MIN_LIKENESS)
         alike.sort(key=lambda word: -likeness[word] * (1 + counts[word]) ** 0.03)
         return {word: likeness[word] for word in alike[:_NEAREST]}
 
-    def _starting_with(self, start: str) -> list[str]:
-        """Commonest first. A last letter without a vowel stands for its whole row: ትምህርት starts ትምህርቱ."""
-        starts = [start]
-        if len(start) > 1 and start[-1] in CONSONANTS:
-            starts = [start[:-1] + letter for letter in _row(start[-1])]
-        counts: dict[str, int] = {}
-        for field in (Field.WORDS, Field.TITLE):
-            for word, count in chain.from_iterable(self.snapshot.starting(field, starts, MAX_STARTING)):
-                counts[word] = counts.get(word, 0) + count
-        return sorted(counts, key=lambda word: (-counts[word], word))[:MAX_STARTING]
 
-    def _linked(self, field: Field, keys: Iterable[str], limit: int) -> dict[str, dict[str, int]]:
-        """For each key, the commonest words that it leads to, with their frequencies."""
-        asked = list(dict.fromkeys(keys))
-        found = self.snapshot.starting(field, [key + LINK for key in asked], limit)
-        return {
-            key: {token[len(key) + 1 :]: count for token, count in tokens}
-            for key, tokens in zip(asked, found, strict=True)
-        }
+def _relatives(snapshot: Snapshot, key: str, thorough: bool) -> Relatives:
+    families = _linked(snapshot, Field.FAMILIES, morphology.families(key), _FAMILY_WORDS).values()
+    counts = {word: count for found in families for word, count in found.items()}
+    pattern = _telling_consonants(key)
+    near: list[str] = []
+    far: list[str] = []
+    for word in sorted(counts.keys() - {key}, key=lambda word: (-counts[word], word)):
+        (near if pattern.search(_consonants(word)) else far).append(word)
+    most = len(counts) if thorough else _JUDGED
+    judged = ({w: close for w in some[:most] if (close := morphology.closeness(key, w))} for some in (near, far))
+    overflowed = max(len(near), len(far)) > most or any(len(found) == _FAMILY_WORDS for found in families)
+    return Relatives(next(judged), next(judged), overflowed)
+
+
+def _starting_with(snapshot: Snapshot, start: str) -> list[str]:
+    """Commonest first. A last letter without a vowel stands for its whole row: ትምህርት starts ትምህርቱ."""
+    starts = [start]
+    if len(start) > 1 and start[-1] in CONSONANTS:
+        starts = [start[:-1] + letter for letter in _row(start[-1])]
+    counts: dict[str, int] = {}
+    for field in (Field.WORDS, Field.TITLE):
+        for word, count in chain.from_iterable(snapshot.starting(field, starts, MAX_STARTING)):
+            counts[word] = counts.get(word, 0) + count
+    return sorted(counts, key=lambda word: (-counts[word], word))[:MAX_STARTING]
+
+
+def _linked(snapshot: Snapshot, field: Field, keys: Iterable[str], limit: int) -> dict[str, dict[str, int]]:
+    """For each key, the commonest words that it leads to, with their frequencies."""
+    asked = list(dict.fromkeys(keys))
+    found = snapshot.starting(field, [key + LINK for key in asked], limit)
+    return {
+        key: {token[len(key) + 1 :]: count for token, count in tokens} for key, tokens in zip(asked, found, strict=True)
+    }
 
 
 def _telling_consonants(key: str) -> re.Pattern[str]:
