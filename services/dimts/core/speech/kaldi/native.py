@@ -7,7 +7,6 @@ the whole lexicon again for each new word.
 import os
 import pickle
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
@@ -31,17 +30,6 @@ class Native:
         self._decoder: Any = None
         self._folder = ""
         self._has_names = False
-
-    def compile_graph(self, folder: str, grammar: str, target: str) -> None:
-        """`grammar` is OpenFst text."""
-        names = {"tree_rxfilename": "tree", "model_rxfilename": "final.mdl", "lex_rxfilename": "L.fst"}
-        names |= {"disambig_rxfilename": "disambig.int", "word_syms_filename": "words.txt"}
-        files = {key: os.path.join(folder, name) for key, name in names.items()}
-        offset = symbol_table_lookup(os.path.join(folder, "phones.txt"), "#nonterm_bos")
-        settings = {"nonterm_phones_offset": offset, "simplify_lg": False, "arcsort_grammar": True}
-        compiler = KaldiAgfCompiler(files)
-        compiler.compile_graph(files | settings | {"hclg_wxfilename": target}, grammar_fst_text=grammar)
-        compiler.destroy()
 
     def open(self, folder: str, graph: str, words: str, lexicon: str, takes_names: bool, search: object) -> None:
         given = {"model_dir": folder, "tmp_dir": None, "words_file": words, "word_align_lexicon_file": lexicon}
@@ -80,20 +68,28 @@ class Native:
 
     @contextmanager
     def _compiled(self, grammar: str) -> Iterator[str]:
+        """The file of a grammar's graph. `grammar` is OpenFst text."""
+        names = {"tree_rxfilename": "tree", "model_rxfilename": "final.mdl", "lex_rxfilename": "L.fst"}
+        names |= {"disambig_rxfilename": "disambig.int", "word_syms_filename": "words.txt"}
+        files = {key: os.path.join(self._folder, name) for key, name in names.items()}
+        offset = symbol_table_lookup(os.path.join(self._folder, "phones.txt"), "#nonterm_bos")
+        settings = {"nonterm_phones_offset": offset, "simplify_lg": False, "arcsort_grammar": True}
         with TemporaryDirectory() as scratch:
-            self.compile_graph(self._folder, grammar, graph := os.path.join(scratch, "grammar.fst"))
+            compiler, graph = KaldiAgfCompiler(files), os.path.join(scratch, "grammar.fst")
+            compiler.compile_graph(files | settings | {"hclg_wxfilename": graph}, grammar_fst_text=grammar)
+            compiler.destroy()
             yield graph
 
 
 def main() -> None:
     """Answers calls until its input closes. Any error ends it, and the caller reads the reason from its log."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the caller decides
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+    calls, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # so that nothing that Kaldi prints is taken for an answer
     kag.disable_donation_message()
     native = Native()
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        method, arguments = pickle.load(sys.stdin.buffer)
+    while calls.peek(1):
+        method, arguments = pickle.load(calls)
         pickle.dump(getattr(native, method)(*arguments), answers)
         answers.flush()
 
