@@ -64,7 +64,7 @@ def _request_message(request: SearchRequest) -> pb.SearchRequest:
         query=request.query.encode(errors="replace").decode(),
         page_size=max(-1, min(request.page_size, MAX_PAGE_SIZE)),
         page_token=request.page_token.encode(errors="replace").decode(),
-        order=next(pb.SearchRequest.Order.Name(number) for number, one in ORDERS.items() if one == request.order),
+        order=next(value for value in pb.SearchRequest.Order.values() if ORDERS[value] == request.order),
         exact=request.exact,
         more_matches=request.more_matches,
         source_ids=request.source_ids,
