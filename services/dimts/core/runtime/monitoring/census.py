@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _EVERY_SECONDS = 15
 _MOST_BUSY_SHARE = 0.05  # of the time; a collection that takes long to count is counted less often
+_LONGEST_PAUSE_SECONDS = 300  # or one count during a stall would leave the alerts blind for hours
 _NAMED_SOURCES = 20
 _NAME_LETTERS = 80
 
@@ -46,7 +47,7 @@ class Census(Collector):
                 started_at, pause = time.monotonic(), 0.0
                 try:
                     await asyncio.to_thread(self.count, time.time())
-                    pause = (time.monotonic() - started_at) / _MOST_BUSY_SHARE
+                    pause = min((time.monotonic() - started_at) / _MOST_BUSY_SHARE, _LONGEST_PAUSE_SECONDS)
                 except OutageError as error:
                     log.debug("the collection could not be counted: %s", error)
                 except Exception:
