@@ -56,7 +56,7 @@ detector:
   resources:
     requests: {cpu: 500m, memory: 512Mi}
     limits: {cpu: 1, memory: 1Gi}
-  autoscaling: {maxReplicas: 4, lagPerReplica: 20}  # with keda.enabled. `replicas` is then the least, and may be 0
+  autoscaling: {maxReplicas: 6, lagPerReplica: 20}  # with keda.enabled. `replicas` is then the least, and may be 0
 
 asr:
   replicas: 1
@@ -85,7 +85,7 @@ indexer:
   scratchSize: 1Gi
   resources:
     requests: {cpu: 100m, memory: 256Mi}
-    limits: {cpu: 1, memory: 1Gi}
+    limits: {cpu: 1, memory: 2Gi}  # it rebuilds the index after some upgrades
   autoscaling: {maxReplicas: 2, lagPerReplica: 500}
 
 query:
@@ -93,7 +93,7 @@ query:
   graceSeconds: 25
   scratchSize: 2Gi
   resources:
-    requests: {cpu: 500m, memory: 1Gi}
+    requests: {cpu: 500m, memory: 768Mi}
     limits: {cpu: 2, memory: 1536Mi}
   autoscaling: {enabled: false, maxReplicas: 8, cpuPercent: 120}  # of the request. Needs metrics-server
   publicUrl: ""  # default: from ingress.http

@@ -10,7 +10,6 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -98,7 +97,7 @@ class Pod(Process):
         read_only = {path: path for path in _SYSTEM if os.path.exists(path)}
         read_only |= {f"/etc/{name}": folder / name for name in ("hosts", "nsswitch.conf")}
         read_only |= {to: images.files(target) / to[1:] for _, _, to in held.copies}
-        sandbox = ["bwrap", "--unshare-pid", "--as-pid-1", "--die-with-parent", "--dev", "/dev", "--proc", "/proc"]
+        sandbox = ["bwrap", "--unshare-pid", "--as-pid-1", "--dev", "/dev", "--proc", "/proc"]
         sandbox += ["--perms", "1777", "--tmpfs", "/dev/shm", "--chdir", held.folder, "--clearenv"]
         for inside, outside in read_only.items():
             sandbox += ["--perms", "0755", "--dir", os.path.dirname(inside), "--ro-bind", outside, inside]
@@ -112,7 +111,7 @@ class Pod(Process):
             sandbox += ["--setenv", name, value]
         if os.geteuid() == 0:  # anyone else stays who they are
             user, group = (self.spec["securityContext"][key] for key in ("runAsUser", "runAsGroup"))
-            sandbox += ["setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups", "--pdeathsig=keep"]
+            sandbox += ["setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups"]
         command = command or [*self.container.get("command", held.entry), *self.container.get("args", ())]
         super().__init__([*sandbox, *command], folder / f"{self.container['name']}.log", self._probe_all)
 
@@ -124,13 +123,11 @@ class Pod(Process):
         asked = self.container[kind]["httpGet"]
         fetch(f"http://{self.address(asked['port'])}{asked['path']}")
 
-    def processes(self):
-        return psutil.Process(self.pid).children(recursive=True)
-
-    def terminate(self):
-        """As a node does. `wait` then gives the exit status."""
-        with suppress(psutil.NoSuchProcess, IndexError):
-            psutil.Process(self.pid).children()[0].send_signal(signal.SIGTERM)
+    def send(self, number):
+        """To process 1, as a node does. bubblewrap passes on no signal, and ends with that process's status."""
+        with suppress(psutil.NoSuchProcess):
+            for first in psutil.Process(self.pid).children() if self.alive else ():
+                first.send_signal(number)
 
     def wait(self, seconds=900):
         return self._running.wait(seconds)

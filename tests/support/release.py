@@ -10,6 +10,7 @@ from tools.cluster.process import fetch
 from tools.image import SERVICES
 
 from support.charts import pod_of, render
+from support.cluster import PARTITIONS
 from support.pods import Pod
 
 
@@ -25,11 +26,17 @@ class Release:
         bucket = {"url": variables["DIMTS_S3"], "endpoint": variables["DIMTS_S3_ENDPOINT"]}
         values = {
             "clusterName": variables["DIMTS_CLUSTER_NAME"],
-            "kafka": {"servers": variables["DIMTS_KAFKA"], "secret": "kafka", "caSecret": "ca", "partitions": 2},
+            "kafka": {
+                "servers": variables["DIMTS_KAFKA"],
+                "secret": "kafka",
+                "caSecret": "ca",
+                "partitions": PARTITIONS,
+            },
             "opensearch": {"url": variables["DIMTS_OPENSEARCH"]},
             "s3": {**bucket, "secret": "s3", "caSecret": "ca"},
             "languageModel": {"enabled": True},
             "keda": {"enabled": True},
+            **{worker: {"autoscaling": {"maxReplicas": PARTITIONS}} for worker in ("detector", "asr")},
         }
         self.objects = render(**values)
         network = f"127.{random.SystemRandom().randrange(1, 255)}.{random.SystemRandom().randrange(255)}"
