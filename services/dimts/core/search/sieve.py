@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dimts.core.amharic.phonemes import BLANK
 
-STARTS = 900  # of stretches; neighbours overlap, which leaves about a third as many
+STARTS = 600  # of stretches; neighbours overlap, which leaves about a third as many
 
 _USUAL, _FEWEST_STARTS = 15, 120  # past so many phonemes, a sound takes more work a stretch and has fewer rivals
 _MARGIN = 3  # phonemes on each side of a stretch

@@ -27,7 +27,8 @@ from dimts.query.search.widening import Widener
 
 log = logging.getLogger(__name__)
 
-RANKED_IN_FULL = 30  # the rest keep the index's order, which follows the same rules more coarsely
+RANKED_IN_FULL = 20  # the rest keep the index's order, which follows the same rules more coarsely
+_PARTIAL_RANKED = 30  # of these the index's order says less
 
 _FOLLOWED = (Order.ADDED, Order.LAST_ADDED)  # whoever follows a query wants no news of near misses
 _OPEN_SEARCHES, _OPEN_SNAPSHOTS, _OPEN_SECONDS = 64, 4, 600  # kept for their later pages
@@ -125,6 +126,7 @@ class Searcher:
         suggestion = "" if total else suggestions.mend(query, made, vocabulary)
         partial = False
         if not total and not request.exact and request.order not in _FOLLOWED:
+            limit = limit and _PARTIAL_RANKED
             hits, total = made.snapshot.search(node := made.partial(), made.where, request.order, 0, limit)
             partial = total > 0
 

@@ -147,12 +147,12 @@ class Widener:
             share = min(1.0, found[words] / found[ranked[0]]) * (_RESPACED if rank else 1)
             if share >= _LATIN_RIVAL or (share and self.loose):
                 is_same = share >= _LATIN_SAME
-                is_lone_word = alone and len(words) == 1
+                # Among several words a stem will do for the second reading, whose forms would double the work.
+                is_lone_word = alone and len(words) == 1 and not (self.several and rank == 1)
                 slots = tuple(self._narrow(word) if is_same and not is_lone_word else {word: 1.0} for word in words)
                 term.variants.append(Variant(slots, share, Kind.EXACT if is_same else Kind.SOUND_ALIKE))
-                term.variants += (
-                    self._inflections(words[0], term, share) if is_lone_word and is_same and rank < 2 else []
-                )
+                if is_lone_word and is_same and rank < 2:
+                    term.variants += self._inflections(words[0], term, share)
         term.variants.append(term.variants.pop(0))
         term.sounds = tuple(map(pronounce, ranked[0]))
         term.reading = " ".join(self.vocabulary.spellings(ranked[0]))
