@@ -6,7 +6,7 @@ import re
 import signal
 import time
 import urllib.error
-from contextlib import closing
+from contextlib import AsyncExitStack, closing
 
 import grpc
 import pytest
@@ -52,15 +52,23 @@ def prometheus(api, development, release, tmp_path_factory):
         yield started
 
 
+def is_seen_refusing(release, prometheus):
+    """The first refusal of a kind only begins its series, so it takes another to make a rate."""
+    with pytest.raises(urllib.error.HTTPError, match="400"):
+        release.ask("/v1/search", q=SAMPLE_QUERY, page_size=-1)
+    return prometheus.now('rate(dimts_requests_total{code="INVALID_ARGUMENT"}[1m]) > 0')
+
+
 @pytest.fixture(scope="module")
 def traffic(release, prometheus):
-    """A programme and a tone are crawled. Then come searches of every kind, and one that is malformed."""
+    """A programme and a tone are crawled, and a file is uploaded. Then come searches, some of them malformed."""
     with closing(Site()) as site:
         site["/"] = f"<html lang=am><title>ዜና</title><p>{AMHARIC}</p>{links('news.opus', 'tone.wav')}"
         site["/news.opus"], site["/tone.wav"] = (SAMPLE / "news.opus").read_bytes(), wav(tone(8))
         release.dimts("sources", "add", f"{site.url}/")
         replies = {"http": in_time(lambda: release.ask("/v1/search", q=SAMPLE_QUERY)["results"])}
         in_time(lambda: prometheus.now('dimts_recordings{state="refused"} == 1'))
+    release.dimts("add", "/app/dimts/bundled/sample/health.opus")  # an upload counts as fresh
     with grpc.insecure_channel(release.services["query"].address("grpc"), [("grpc.enable_http_proxy", 0)]) as channel:
         replies["grpc"] = SearchServiceStub(channel).Search(SearchRequest(query=SAMPLE_QUERY)).results
     match = replies["http"][0]["matches"][0]
@@ -68,8 +76,7 @@ def traffic(release, prometheus):
     clip = wav(read_samples(SAMPLE / "news.opus")[start - RATE // 4 : end + RATE])
     in_time(lambda: prometheus.now('dimts_dependency_up{dependency="asr"} == 1'))  # query was ready before it
     replies["voice"] = release.ask("/v1/search/voice", clip)
-    with pytest.raises(urllib.error.HTTPError, match="400"):
-        release.ask("/v1/search", q=SAMPLE_QUERY, page_size=-1)
+    in_time(lambda: is_seen_refusing(release, prometheus))
     finished = time.time()
     in_time(lambda: len(prometheus.now(f"timestamp(up == 1) > {finished + 5}")) == 5)
     in_time(lambda: prometheus.now(f"dimts_census_timestamp_seconds > {finished}"))
@@ -94,27 +101,28 @@ def test_the_language_models_job_reads_the_crawled_page(release):
     assert re.search(r"Kept [1-9]\d* words", release.job("CronJob/dimts-language-model").complete())
 
 
-@pytest.mark.usefixtures("traffic")
-def test_keda_watches_the_topics_and_groups_that_the_workers_use(release, servers):
-    async def produced_and_lag(group, topic):
-        partitions = [TopicPartition(topic, number) for number in range(PARTITIONS)]
-        where = {"bootstrap_servers": servers.variables["DIMTS_KAFKA"]}
-        async with AIOKafkaAdminClient(**where) as admin, AIOKafkaConsumer(**where) as consumer:
+async def has_drained(brokers, triggers):
+    """Whether messages have come, and the lag is 0 again as KEDA reckons it."""
+    produced = lag = 0
+    async with AsyncExitStack() as stack:
+        consumer = await stack.enter_async_context(AIOKafkaConsumer(bootstrap_servers=brokers))
+        admin = AIOKafkaAdminClient(bootstrap_servers=brokers)
+        stack.push_async_callback(admin.close)
+        await admin.start()
+        for trigger in (one["metadata"] for one in triggers):
+            partitions = [TopicPartition(trigger["topic"], number) for number in range(PARTITIONS)]
             ends = await consumer.end_offsets(partitions)
-            committed = await admin.list_consumer_group_offsets(group, partitions=partitions)
-        return sum(ends.values()), sum(ends[one] - committed[one].offset for one in partitions)
+            committed = await admin.list_consumer_group_offsets(trigger["consumerGroup"], partitions=partitions)
+            produced += sum(ends.values())
+            lag += sum(ends[one] - committed[one].offset for one in partitions)
+    return produced and not lag
 
-    def has_drained(scaled):
-        triggers = [one["metadata"] for one in scaled["spec"]["triggers"]]
-        produced, lag = zip(
-            *(asyncio.run(produced_and_lag(one["consumerGroup"], one["topic"])) for one in triggers), strict=True
-        )
-        return any(produced) and not any(lag)
 
-    for service in ("detector", "asr", "indexer"):
-        assert eventually(
-            lambda service=service: has_drained(release.objects[f"ScaledObject/dimts-{service}"]), pause=2
-        )
+@pytest.mark.usefixtures("traffic")
+@pytest.mark.parametrize("service", ["detector", "asr", "indexer"])
+def test_keda_watches_the_topics_and_groups_that_the_workers_use(release, servers, service):
+    triggers = release.objects[f"ScaledObject/dimts-{service}"]["spec"]["triggers"]
+    assert eventually(lambda: asyncio.run(has_drained(servers.variables["DIMTS_KAFKA"], triggers)), pause=2)
 
 
 @pytest.mark.usefixtures("traffic")
