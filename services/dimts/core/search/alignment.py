@@ -116,7 +116,7 @@ class _Rows:
 
     def paths(self, hearing: Floats, dropping: Floats) -> Paths:
         """For each row, the cheapest path that says all the phonemes and ends with it."""
-        after = self._openings.copy()
+        after: Paths = self._openings.copy()
         before = np.roll(after, 1)
         before[self._fresh] = -_WALL
         known: dict[bytes, tuple[Paths, list[Paths]]] = {}
@@ -129,7 +129,8 @@ class _Rows:
             before += saying
             _stay(np.minimum(after, before, out=after), stays)
             before[0], before[1:] = 0, after[:-1]
-        return after + self._edges
+        after += self._edges
+        return after
 
     def _hearing(self, table: bytes) -> Paths:
         """What it adds to a path to take each row as one phoneme, by the cheapest of the row's choices."""

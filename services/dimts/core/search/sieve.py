@@ -21,7 +21,8 @@ def likeliest_rows(sound: bytes, choices: NDArray[np.uint8]) -> NDArray[np.int64
     drift = 1 + len(sound) // 12
     scores = _scores(sound[:_COMPARED], choices.compress(is_new), drift)
     wanted = min(STARTS, max(_FEWEST_STARTS, STARTS * _USUAL**2 // len(sound) ** 2))
-    lowest = bisect(range(1, int(scores.max()) + 1), -wanted, key=lambda score: -np.count_nonzero(scores >= score))
+    possible = range(1, int(scores.max()) + 1)
+    lowest = bisect(possible, -wanted, key=lambda score: -int(np.count_nonzero(scores >= score)))
     firsts = np.flatnonzero(scores >= lowest)
     firsts = np.sort(firsts[np.argsort(~scores[firsts], kind="stable")[:wanted]])
 
