@@ -38,10 +38,6 @@ class Build:
         self.indexes = {part: f"{client.prefix}{BUILDS}{name}.{part}" for part in PARTS}
         self._aliases = {part: f"{index}.writing" for part, index in self.indexes.items()}
 
-    @classmethod
-    def of(cls, client: Client, index: str) -> "Build":
-        return cls(client, index.split(".")[-2])
-
     def fill(self, entries: Iterable[Entry], analyser: str, shards: int) -> Refusals:
         """Make it, and leave it ready to be searched."""
         kinds = (schema.RECORDING_MAPPINGS, schema.PASSAGE_MAPPINGS, vocabulary.MAPPINGS)
@@ -114,6 +110,10 @@ class Build:
         """Which is how readers know to look again."""
         commit: Json = {"format": FORMAT, "analyser": analyser, "id": uuid.uuid4().hex}
         self._add_words([Change("index", {"_id": COMMIT}, {"commit": commit})])
+
+
+def build_of(index: str) -> str:
+    return index.split(".")[-2]
 
 
 def _patiently(send: Callable[[_Batch], _Result], batch: _Batch) -> _Result:

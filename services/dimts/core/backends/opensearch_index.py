@@ -12,7 +12,7 @@ from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
 
-from dimts.core.backends.opensearch_build import BUILDS, COMMIT, FORMAT, Build
+from dimts.core.backends.opensearch_build import BUILDS, COMMIT, FORMAT, Build, build_of
 from dimts.core.backends.opensearch_catalog import OpenSearchTable
 from dimts.core.backends.opensearch_client import WRITE_SECONDS, Client, Json, MissingIndexError
 from dimts.core.backends.opensearch_schema import PARTS, PASSAGES, VOCABULARY
@@ -34,7 +34,7 @@ class Rebuild(Record, frozen=True, kw_only=True):
 
 
 class _Commit(NamedTuple):
-    index: str
+    build: str
     analyser: str
     id: str
 
@@ -69,7 +69,7 @@ class OpenSearchIndex:
         try:
             if not (commit := self._last_commit()):
                 raise MissingIndexError
-            refused = Build.of(self._client, commit.index).write(entries, dropped_ids, commit.analyser)
+            refused = Build(self._client, commit.build).write(entries, dropped_ids, commit.analyser)
         except MissingIndexError as error:
             self._seen = None
             raise OutageError("the index must be built again") from error
@@ -111,7 +111,7 @@ class OpenSearchIndex:
             with suppress(MissingIndexError):
                 for found in self._client.documents(live_alias(self._client, VOCABULARY), [COMMIT]).values():
                     if (commit := found["_source"]["commit"])["format"] == FORMAT:
-                        return _Commit(found["_index"], commit["analyser"], commit["id"])
+                        return _Commit(build_of(found["_index"]), commit["analyser"], commit["id"])
         return None
 
     def _shards_before(self) -> int:
