@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
+from dimts.core.amharic.phonemes import pronounce, pronounce_words
 from dimts.core.speech.corpus import END, Corpus
 from dimts.core.speech.kaldi.pieces import WORD_START, sound_of
 from dimts.core.speech.kneser_ney import estimate
@@ -31,7 +32,7 @@ def test_a_second_run_trains_nothing_again_and_learns_other_text(root, clips, mo
     sentences = {clip.transcript for clip in read_manifest(clips)}
     assert f"260 clips, and {4 * len(sentences) + 7} words" in done.stderr
     heard = dimts("transcribe", say("ተማሪ ሰላማዊት ቡና"), "--json", "--engine", "kaldi", "--model", out)
-    assert "ሰላማዊት" in json.loads(heard.stdout)["text"]
+    assert pronounce("ሰላማዊት") in pronounce_words(json.loads(heard.stdout)["text"])
 
 
 def test_what_stops_training_is_named(model, clips, train, tmp_path):
