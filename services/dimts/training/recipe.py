@@ -91,7 +91,8 @@ def _sound(clip: Clip) -> bytes:
 def _example_maker(recipe: Recipe) -> ExampleMaker:
     """Kept examples serve only a run with the same frozen half and the same backgrounds."""
     frozen, sounds = recipe.out / FROZEN, list(map(_joined, (recipe.music, recipe.noise, recipe.voices)))
-    name = "-".join(f"{zlib.crc32(part):08x}" for part in (frozen.read_bytes(), *(sound.data for sound in sounds)))
+    parts = [frozen.read_bytes(), *(sound.tobytes() for sound in sounds)]
+    name = "-".join(f"{zlib.crc32(part):08x}" for part in parts)
     return ExampleMaker(frozen, Backgrounds(*sounds), recipe.work / "examples" / name, recipe.threads)
 
 

@@ -86,7 +86,7 @@ class Build:
             PASSAGES: [(entry, change) for entry, _ in tallied for change in schema.passage_changes(entry)],
             RECORDINGS: [(entry, schema.recording_change(entry, digests)) for entry, digests in tallied],
         }
-        refused = {}
+        refused: dict[str, str] = {}
         for part, owned in changes.items():
             outcomes = self._client.bulk(self._aliases[part], [change for _, change in owned])
             refused |= {e.recording.id: one.refusal for (e, _), one in zip(owned, outcomes, strict=True) if one.refusal}

@@ -91,7 +91,7 @@ class Client:
         data = body if body is None or isinstance(body, bytes) else msgspec.json.encode(body)
         return self._send(method, path, parameters, data, seconds)
 
-    def search(self, index: str, body: Json, **parameters: str) -> Json:
+    def search(self, index: str, body: Json, **parameters: Any) -> Json:
         """Never with a shard left out, which would look like fewer results."""
         return self.call("POST", f"{index}/_search", body, allow_partial_search_results="false", **parameters)
 
@@ -103,9 +103,9 @@ class Client:
         lines = [line for index, body in requests for line in ({"index": index, **shared}, body)]
         for _ in range(2):
             replies: list[Json] = self.call("POST", "_msearch", _encode_lines(lines))["responses"]
-            if not (failed := next((reply for reply in replies if "error" in reply), None)):
+            if not (failed := [reply for reply in replies if "error" in reply]):
                 return replies
-        raise _error(failed["status"], failed["error"], is_search=True)
+        raise _error(failed[0]["status"], failed[0]["error"], is_search=True)
 
     def groups(self, index: str, query: Json, by: str, adding: str | None) -> Iterator[tuple[Any, int, float]]:
         """Each value of the field `by`, how many documents have it, and the sum of their field `adding`."""
@@ -120,7 +120,7 @@ class Client:
                 return
             page["after"] = buckets[-1]["key"]
 
-    def documents(self, index: str, ids: Sequence[str], **parameters: str) -> dict[str, Json]:
+    def documents(self, index: str, ids: Sequence[str], **parameters: Any) -> dict[str, Json]:
         """Those that exist, as they are now, refreshed or not."""
         wanted = [one for one in dict.fromkeys(ids) if one]
         found = self.call("POST", f"{index}/_mget", {"ids": wanted}, **parameters)["docs"] if wanted else []

@@ -30,17 +30,17 @@ def _tokens(kept: str) -> Json:
     return {"type": "text", "analyzer": "whitespace", "index_options": kept, "norms": kept != "docs"}
 
 
-RECORDING_MAPPINGS = {
+RECORDING_MAPPINGS: Json = {
     "_source": {"enabled": False},
     "properties": {
         **_SHARED,
-        **{field: _tokens("positions" if field in POSITIONAL else "docs") for field in Field if field not in LINKED},
+        **{one.value: _tokens("positions" if one in POSITIONAL else "docs") for one in Field if one not in LINKED},
         "day": {"type": "long"},
         "sheet": _BINARY,
         "tallied": {"type": "keyword"},
     },
 }
-PASSAGE_MAPPINGS = {
+PASSAGE_MAPPINGS: Json = {
     "_source": {"enabled": False},
     "properties": {**_SHARED, "grams": _tokens("freqs"), "rows": _BINARY},
 }
@@ -55,7 +55,7 @@ def recording_change(entry: Entry, tallied: Sequence[str]) -> Change:
     published = entry.recording.published_at
     document = {
         **_shared(entry.recording, edition(entry)),
-        **{field: values for field, values in entry.fields.items() if field not in LINKED},
+        **{field.value: values for field, values in entry.fields.items() if field not in LINKED},
         "day": None if published is None else day_of(published),
         "sheet": Sheet(entry.sheet).without_rows(),
         "tallied": tallied,

@@ -18,5 +18,5 @@ def sound_of(piece: str) -> bytes:
 
 
 def smallest_pieces(word: bytes) -> list[str]:
-    first, *rest = written(word)
+    first, *rest = list(written(word))
     return [WORD_START + first, *rest]
