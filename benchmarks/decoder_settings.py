@@ -1,7 +1,7 @@
 """Derive the decoder's settings, and the weights of its confidences, from speech that no model has met.
 
-That is the held-out speakers of alffa-train, in the studio and roughened, and any `--unheard` manifest that the
-acoustic model was not trained on. Their sentences are kept out of the language model. Prints one JSON object.
+That is the held-out speakers of alffa-train, in the studio and roughened, and any `--unheard` manifest: name a
+`--model` trained on neither. Their sentences are kept out of the language model. Prints one JSON object.
 """
 
 import json

@@ -22,7 +22,7 @@ from dimts.core.speech.scoring import count_errors
 from dimts.training.language.documents import Document, file_documents
 from dimts.training.language.recipe import Recipe, build
 
-SPEAKERS = ("tr04", "tr13", "tr53")  # of alffa-train; the bundled acoustic model is trained without them
+SPEAKERS = ("tr04", "tr13", "tr53")  # of alffa-train; the first two steps of the acoustic recipe leave them out
 WRITTEN = ("enh-news/articles.jsonl.gz", "hornmt/amh.txt", "tico19/amh.txt")
 READ_ALOUD = "alffa-sentences/sentences.txt"
 WRITTEN_NGRAMS, READ_ALOUD_NGRAMS, READ_ALOUD_SHARE = 10_000_000, 500_000, 0.15  # as in the bundled language model

@@ -32,7 +32,6 @@ from dimts.detector.verdict import Policy, judge_sound
 from dimts.training.augment import degraded
 from dimts.training.backgrounds import Backgrounds, at_speed
 
-UNHEARD_SPEAKERS = ("tr04", "tr13", "tr53")  # of alffa-train; the bundled model is trained without them
 SHORT = 4  # chunks: a recording of about half a minute
 MARGINS = {"lenient": 1.5, "usual": 2.0, "clear": 3.5}  # standard deviations above the most Amharic-like language
 
@@ -74,8 +73,7 @@ def hear_everything(speech, seconds):
         "bursts": lambda sound, rng: degraded(in_bursts(sound, rng), backgrounds, 0.5, rng),
     }
     sounds = {folder.name: sound_of(read_manifest(folder), seconds) for folder in sorted(speech.glob("other-*"))}
-    unheard = [clip for clip in read_manifest(speech / "alffa-train") if clip.speaker.endswith(UNHEARD_SPEAKERS)]
-    sounds["amharic"] = sound_of(unheard, seconds)
+    sounds["amharic"] = sound_of(read_manifest(speech / "alffa-dev"), seconds)
 
     def hear(job):
         language, condition = job
