@@ -50,6 +50,14 @@ def test_a_bulletin_with_one_story_changed_or_added_is_another(store):
     assert twin_of(store, "evening", np.concatenate([babble(1, 40), babble(3, 4)])) is None
 
 
+@pytest.mark.parametrize("start", [0, 2.2, 6.2, 12.4])
+def test_one_short_sentence_makes_another_recording_wherever_it_falls(store, start):
+    changed, sentence = babble(1), babble(2, 4)[: int(3.6 * RATE)]
+    changed[round(start * RATE) :][: len(sentence)] = sentence
+    assert twin_of(store, "first", babble(1)) is None
+    assert twin_of(store, "second", changed) is None
+
+
 @pytest.mark.parametrize("facts", [{"overruled": True}, {"has_captions": True}, {"searchable_at": 1.0}])
 def test_what_is_wanted_for_its_own_sake_is_no_twin(store, facts):
     twin_of(store, "first", babble(1))

@@ -99,8 +99,9 @@ class Fingerprint:
         ours, theirs = self.values[max(0, shift) :], other.values[max(0, -shift) :]
         length = min(len(ours), len(theirs))
         wrong, counted = _differences(ours[:length], theirs[:length])
-        starts = np.arange(0, max(1, length - _STRETCH // 2), _STRETCH)
-        wrong_by_stretch, counted_by_stretch = (np.add.reduceat(one, starts) for one in (wrong, counted))
+        wrong_by_stretch, counted_by_stretch = (
+            np.convolve(one, np.ones(_STRETCH), "valid") for one in (wrong, counted)
+        )
         return float((wrong_by_stretch / np.maximum(counted_by_stretch, _BITS * _STRETCH // 3)).max())
 
     def sounds_like(self, other: "Fingerprint", shift: int) -> bool:
