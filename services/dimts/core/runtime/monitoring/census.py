@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 _EVERY_SECONDS = 15
 _MOST_BUSY_SHARE = 0.05  # of the time; a collection that takes long to count is counted less often
-_LONGEST_PAUSE_SECONDS = 300  # or one count during a stall would leave the alerts blind for hours
+_LONGEST_PAUSE_SECONDS = 300  # past this, the alerts would be blind
 _NAMED_SOURCES = 20
 _NAME_LETTERS = 80
 
@@ -42,12 +42,15 @@ class Census(Collector):
     async def keep_counting(self) -> None:
         """Until cancelled. When a count fails, the last one stands, and its timestamp shows its age."""
         REGISTRY.register(self)
+        took = 0.0
         try:
             while True:
                 started_at, pause = time.monotonic(), 0.0
                 try:
                     await asyncio.to_thread(self.count, time.time())
-                    pause = min((time.monotonic() - started_at) / _MOST_BUSY_SHARE, _LONGEST_PAUSE_SECONDS)
+                    # One slow count, such as the first or one in a stall, says nothing of the collection's size.
+                    before, took = took, time.monotonic() - started_at
+                    pause = min(min(before, took) / _MOST_BUSY_SHARE, _LONGEST_PAUSE_SECONDS)
                 except OutageError as error:
                     log.debug("the collection could not be counted: %s", error)
                 except Exception:
