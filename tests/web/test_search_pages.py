@@ -97,9 +97,9 @@ def test_a_misspelling_gets_a_suggestion_that_finds_it(get):
 
 
 def test_more_possible_matches_loosens_the_search_and_says_so(get):
-    loosened = get(get("/", q="ፈንዲሳ").value(".onward a", "href") + "&lang=en")
+    loosened = get(get("/", q="ይዘልካል").value(".onward a", "href") + "&lang=en")
     assert loosened.texts("main .note") == ["Less certain matches are included. Show only likely ones"]
-    assert loosened.texts(".hit mark") == ["ፈንዲሻ"]
+    assert loosened.texts(".hit mark") == ["ይዘልቃል።"]
 
 
 def test_paging_reaches_every_recording_and_keeps_the_filters(get):
