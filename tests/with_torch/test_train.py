@@ -64,3 +64,10 @@ def test_a_teacher_labels_the_collections_own_recordings(tmp_path):
     options = ["--data", tmp_path / "data", "--out", tmp_path / "model", "--epochs", 1, "--copies", 1]
     assert "the teacher was sure of" in dimts("train", "--teacher", "bundled", *options).stderr
     assert "አበባ" in dimts("transcribe", bundled.SAMPLE / "news.opus", "--model", tmp_path / "model").stdout
+
+
+def test_a_misspelt_held_out_speaker_stops_the_run_before_anyone_is_trained_on(tmp_path):
+    (tmp_path / "a.opus").write_bytes((bundled.SAMPLE / "news.opus").read_bytes())
+    (tmp_path / "manifest.tsv").write_text("path\tspeaker\ttranscript\na.opus\tabebe\tሰላም\n", "utf-8")
+    said = dimts("train", tmp_path, "--out", tmp_path / "model", "--held-out-speaker", "abeba", status=1).stderr
+    assert "no clip's speaker is abeba" in said
