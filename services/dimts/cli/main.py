@@ -5,7 +5,6 @@ import logging
 import os
 import sys
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 
 from cyclopts import App, Group, Parameter, config
@@ -17,7 +16,7 @@ app = App(
     name="dimts",
     help="Find Amharic speech on the web or on disk, and search what was said.",
     help_format="plaintext",  # loading a Markdown parser would take a quarter of the time of --help
-    version=lambda: version("dimts"),
+    version=lambda: import_module("importlib.metadata").version("dimts"),
     config=config.Env("DIMTS_", command=False),
     default_parameter=Parameter(negative=()),
     result_action="return_value",
