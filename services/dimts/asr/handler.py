@@ -105,7 +105,4 @@ class Transcriber:
 
 
 def chosen_model(store: Store) -> str:
-    try:
-        return store.blobs.read(keys.MODEL_CHOICE).decode()
-    except NotFoundError:
-        return BUNDLED
+    return store.read_or_empty(keys.MODEL_CHOICE).decode() or BUNDLED
